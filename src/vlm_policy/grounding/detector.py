@@ -9,6 +9,7 @@ import numpy as np
 
 from episode_core.arrays import Bytes, Floats
 from vlm_policy.grounding.encoders import Encoder, unit_rows
+from vlm_policy.models import inference
 
 # Position embeddings are interpolated to the picture's own shape. At this size OWL-ViT ranks boxes
 # as well as on its 768 x 768, in under half the time.
@@ -43,7 +44,7 @@ class Detector(Encoder):
         resized = cv2.resize(
             rgb, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
         )
-        with self._running():
+        with inference(self._threads):
             pixels = self._pixels(np.asarray(resized), _MEAN, _SPREAD)
             grid = model.image_embedder(pixels, interpolate_pos_encoding=True)[0]
             patches, head = grid.flatten(1, 2), model.class_head

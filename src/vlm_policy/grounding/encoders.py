@@ -1,14 +1,13 @@
 """What the two models share: a text tower whose answers are kept, and a fixed thread count."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from episode_core.arrays import Bytes, Floats
 from episode_core.errors import BadInput
-from vlm_policy.models import best_dtype, load_pretrained
+from vlm_policy.models import best_dtype, inference, load_pretrained
 
 
 class Encoder:
@@ -20,6 +19,8 @@ class Encoder:
     def __init__(self, name: str, threads: int) -> None:
         import transformers
 
+        from vlm_policy.grounding import int8
+
         self._threads = threads
         self._texts: dict[str, Floats] = {}
         kind = load_pretrained(transformers.AutoConfig, name, self.option).model_type
@@ -30,6 +31,8 @@ class Encoder:
         model_class, tokenizer_class = self._classes(transformers)
         self._model = load_pretrained(model_class, name, self.option, dtype=best_dtype()).eval()
         self._tokenizer = load_pretrained(tokenizer_class, name, self.option)
+        if int8.is_native():
+            int8.quantise(self._model.base_model.vision_model)
 
     def texts(self, labels: Sequence[str]) -> Floats:
         """(labels, D) unit vectors."""
@@ -41,7 +44,7 @@ class Encoder:
                 max_length=self._model.config.text_config.max_position_embeddings,
                 return_tensors="pt",
             )
-            with self._running():
+            with inference(self._threads):
                 vectors = self._encode_text(tokens).pooler_output
             self._texts.update(zip(new, unit_rows(vectors), strict=True))
         return np.stack([self._texts[label] for label in labels])
@@ -57,18 +60,6 @@ class Encoder:
 
         scaled = (rgb / np.float32(255) - np.array(mean, np.float32)) / np.array(spread, np.float32)
         return torch.from_numpy(scaled).permute(2, 0, 1)[None].to(self._model.dtype)
-
-    @contextmanager
-    def _running(self) -> Iterator[None]:
-        import torch
-
-        before = torch.get_num_threads()
-        torch.set_num_threads(self._threads)
-        try:
-            with torch.inference_mode():
-                yield
-        finally:
-            torch.set_num_threads(before)
 
 
 def unit_rows(tensor: Any) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from episode_core.arrays import Bytes, Floats
 from vlm_policy.grounding.encoders import Encoder, unit_rows
+from vlm_policy.models import inference
 
 _CONTEXT, _CONTEXT_PX = 1.15, 6  # a crop shows a little of what is around its box
 _THINNEST = 0.6  # of a crop's long side; the model sees it stretched to a square
@@ -29,7 +30,7 @@ class Verifier(Encoder):
             (side, side),
             interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC,
         )
-        with self._running():
+        with inference(self._threads):
             pixels = self._pixels(np.asarray(crop), (0.5,), (0.5,))
             vector = self._model.get_image_features(pixel_values=pixels).pooler_output[0]
             scaled: Floats = unit_rows(vector) * float(self._model.logit_scale.float().exp())
