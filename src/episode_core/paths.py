@@ -1,6 +1,5 @@
 """Shortest paths on a grid. Lengths are in cells."""
 
-import heapq
 import math
 
 import numpy as np
@@ -19,9 +18,10 @@ def distance_field(passable: Mask, sources: Mask, cost: Floats | None = None) ->
 
     `cost` multiplies the length of the way through each cell.
     """
-    weight = np.where(passable, 1.0 if cost is None else cost, np.inf).astype(np.float64)
-    field: Floats = _dijkstra(weight, np.flatnonzero(sources & passable))
-    return field
+    weight = np.full(np.add(passable.shape, 4), np.inf)
+    np.copyto(weight[2:-2, 2:-2], 1.0 if cost is None else cost, where=passable)
+    field = _dijkstra(weight, np.flatnonzero(np.pad(sources & passable, 2)))
+    return np.ascontiguousarray(field[2:-2, 2:-2])
 
 
 def shortest_path(field: Floats, start: tuple[int, int]) -> Ints:
@@ -93,26 +93,37 @@ def _open(values: Floats, row: int, column: int, d_row: int, d_column: int) -> b
 
 @njit(cache=True, nogil=True)
 def _dijkstra(weight: Floats, sources: Ints) -> Floats:
-    columns = weight.shape[1]
-    lengths = np.sqrt((_MOVES**2).sum(axis=1))
-    field = np.full(weight.shape, np.inf)
-    queue = [(0.0, source) for source in sources]
-    for source in sources:
-        field[source // columns, source % columns] = 0.0
-    while queue:
-        distance, cell = heapq.heappop(queue)
-        row, column = cell // columns, cell % columns
-        if distance > field[row, column]:
-            continue
-        for move in range(len(_MOVES)):
-            d_row, d_column = _MOVES[move, 0], _MOVES[move, 1]
-            if _open(weight, row, column, d_row, d_column):
-                r, c = row + d_row, column + d_column
-                further = distance + lengths[move] * (weight[row, column] + weight[r, c]) / 2
-                if further < field[r, c]:
-                    field[r, c] = further
-                    heapq.heappush(queue, (further, r * columns + c))
-    return field
+    """`weight` has a rim of two closed cells.
+
+    No move is shorter than the least weight, so all cells that near to the nearest open one are
+    settled together, with no heap.
+    """
+    columns, weights, least = weight.shape[1], weight.ravel(), weight.min()
+    lengths, offsets = np.sqrt((_MOVES**2).sum(axis=1)), _MOVES[:, 0] * columns + _MOVES[:, 1]
+    field, front = np.full(weight.size, np.inf), np.empty(weight.size, np.int64)
+    field[sources], front[: len(sources)] = 0.0, sources
+    first, end = 0, len(sources)
+    while first < end:
+        limit, settled = np.inf, first
+        for at in range(first, end):
+            limit = min(limit, field[front[at]] + least)
+        for at in range(first, end):
+            if field[front[at]] <= limit:
+                front[at], front[settled] = front[settled], front[at]
+                settled += 1
+        for cell in front[first:settled]:
+            row, column, distance = cell // columns, cell % columns, field[cell]
+            for move in range(len(_MOVES)):
+                to = np.uint64(cell + offsets[move])
+                further = distance + lengths[move] * (weights[cell] + weights[to]) / 2
+                if further < field[to] and _open(
+                    weight, row, column, _MOVES[move, 0], _MOVES[move, 1]
+                ):
+                    front[end] = to
+                    end += field[to] == np.inf
+                    field[to] = further
+        first = settled
+    return field.reshape(weight.shape)
 
 
 @njit(cache=True)
