@@ -19,6 +19,7 @@ _BOX_ERROR_M = 0.15  # a labelled box may reach this far into the wall behind it
 _MARK_SPACING_M = 0.25
 _OWN_FUZZ_M = 0.05  # a tall object's gaussians spill this far out of its box
 _THINNEST_WALL_M = 0.10
+_FACE_M = 0.15  # to see a spot this near to a box, from which the box shows, is to see the box
 _BURIED_POINT_M = 0.5  # a typed point may be the centre of a wardrobe
 _BURIED_SHARE = 0.1  # of the floor around it sees a point that lies in a plant
 
@@ -129,11 +130,13 @@ def _in_sight(
 
     if len(goal.corners) > 1:
         seen = hidden_m <= _excused_m(goal, body, hidden_m[on_floor], floor.resolution_m)
+        # A ragged surface hides its own box from any line that meets it aslant.
+        faces = eyes[seen & (gap_m[tuple(eyes.T)] <= _FACE_M)]
     else:
-        seen = hidden_m < 0
+        seen, faces = hidden_m < 0, eyes[:0]
         if np.count_nonzero(seen & on_floor) < _BURIED_SHARE * np.count_nonzero(on_floor):
             faces = _faces(eyes[on_floor], gap_m, floor.resolution_m)
-            seen |= sight_costs(cells == Cell.WALL, gap_m, eyes, faces) < 0
+    seen[~seen] = sight_costs(cells == Cell.WALL, gap_m, eyes[~seen], faces) < 0
     sight[window][tuple(eyes[seen].T)] = True
     return sight
 
