@@ -15,6 +15,7 @@ from episode_core.paths import distance_field
 
 _TURN_COST_M = 0.02  # breaks ties toward straight runs
 _CUT_COST_M = 2.0  # a step that the map cuts is a collision: a last resort
+_SHUNNED_COST_M = 0.6
 _COMFORT_M = 0.15  # beyond the body; depth and map disagree by about this much
 _CRAMPED_COST = 4.0
 _GREED = 1.2  # 30 degree headings cost a few percent over the field, which would flood the search
@@ -38,17 +39,19 @@ def plan_moves(
     task: Task,
     refused: Sequence[Pose] = (),
     turn_cost_m: float = _TURN_COST_M,
+    shunned_rad: Sequence[float] = (),
 ) -> list[Pose] | None:
     """The pose after each `forward` from `start` until `arrived`; None if there is no way.
 
-    `goal` marks the cells where `arrived` holds. No move passes a `refused` pose on its heading.
+    `goal` marks the cells where `arrived` holds. No move passes a `refused` pose on its heading,
+    and one along a `shunned_rad` heading is a last resort.
     """
     walkable = floor.walkable(task.body.radius_m)
     to_go_m = distance_field(walkable, goal, cost) * floor.resolution_m
     cost = np.pad(np.where(walkable, cost, np.inf), 1, constant_values=np.inf)
     if (cell := floor.cell_at(*start.xy)) is None or not math.isfinite(to_go_m[cell]):
         return None
-    order = itertools.count()
+    order, half_turn_rad = itertools.count(), math.radians(task.rules.turn_deg) / 2
     queue: list[tuple[float, int, float, list[Pose]]] = [(0.0, next(order), 0.0, [start])]
     expanded: set[tuple[int, int] | None] = set()
     while queue and len(expanded) < _MAX_EXPANSIONS:
@@ -61,6 +64,8 @@ def plan_moves(
         expanded.add(cell)
         for after, cost_m in _moves(floor, cost, pose, task, refused, turn_cost_m):
             if (cell := floor.cell_at(*after.xy)) is not None and cell not in expanded:
+                if any(abs(wrap_angle(after.yaw_rad - yaw)) < half_turn_rad for yaw in shunned_rad):
+                    cost_m += _SHUNNED_COST_M
                 estimate_m = spent_m + cost_m + _GREED * to_go_m[cell]
                 heapq.heappush(queue, (estimate_m, next(order), spent_m + cost_m, [*poses, after]))
     return None

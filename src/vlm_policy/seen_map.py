@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from episode_core.arrays import Bytes, Floats, Ints, Mask
+from episode_core.arrays import Bytes, Floats, Mask
 from episode_core.config import Body
-from episode_core.depth import VOXEL_M, depth_margin_m, surface_points, voxel_keys
+from episode_core.depth import VOXEL_M, depth_margin_m, shares_voxel, surface_points
 from episode_core.grid import Cell, FloorMap
 from episode_core.messages import DepthImage, Observation
 
@@ -141,7 +141,7 @@ class SeenMap:
         least_m = np.where(is_better, -_SAME_SURFACE_M, 3 * _SAME_SURFACE_M)
         gone[gone] = depth_margin_m(image, old[gone, :3]) > least_m
         near = ~gone & (now_m <= RANGE_M + VOXEL_M)
-        known = np.isin(voxel_keys(new[:, :3]), voxel_keys(old[near, :3]))
+        known = shares_voxel(new, old[near])
         self._surfaces = np.concatenate([old[~gone], new[~known]])
         self._from_here += np.count_nonzero(~known)
 
@@ -158,30 +158,34 @@ class SeenMap:
         return np.column_stack([points, range_m])[(range_m <= RANGE_M) & (points[:, 2] > lowest_m)]
 
     def _clear_view(self, image: Observation) -> None:
-        index, xy = self._cells_near(image.map_from_camera[:2, 3], RANGE_M)
-        ahead = (xy - image.map_from_camera[:2, 3]) @ image.map_from_camera[:2, 2] > 0
-        index, xy = index[ahead], xy[ahead]
-        cleared = self._cleared[tuple(index.T)]
+        eye, heading = image.map_from_camera[:2, 3], image.map_from_camera[:2, 2]
+        window, x, y = self._window(eye, RANGE_M)
+        right, up = x - eye[0], (y - eye[1])[:, None]
+        ahead = (right**2 <= RANGE_M**2 - up**2) & (right * heading[0] > -up * heading[1])
+        row, column = np.nonzero(ahead & (self._cleared[window] < len(self._probes_m)))
+        cleared = self._cleared[window][row, column]
+        probes = np.column_stack([x[column], y[row], x[column]])
         for count, height_m in enumerate(self._probes_m, start=1):
             if count <= _WALKABLE_PROBES:
                 height_m = max(height_m, 1.5 * self.haze_m)
-            open_ = np.flatnonzero(cleared < count)
-            probes = np.column_stack([xy[open_], np.full(len(open_), height_m)])
-            cleared[open_[depth_margin_m(image, probes) > 0]] = count
-        self._cleared[tuple(index.T)] = cleared
+            probes[:, 2] = height_m
+            cleared[(depth_margin_m(image, probes) > 0) & (cleared < count)] = count
+        self._cleared[window][row, column] = cleared
 
     def _clear_walk(self, start: tuple[float, float], end: tuple[float, float]) -> None:
         count = 2 + int(min(math.dist(start, end), RANGE_M) / (2 * VOXEL_M))
+        radius_m = self._body.radius_m + VOXEL_M
         for xy in np.linspace(start, end, count):
-            index, _ = self._cells_near(xy, self._body.radius_m + VOXEL_M)
-            self._cleared[tuple(index.T)] = len(self._probes_m)
+            window, x, y = self._window(xy, radius_m)
+            under = (x - xy[0]) ** 2 + (y[:, None] - xy[1]) ** 2 <= radius_m**2
+            self._cleared[window][under] = len(self._probes_m)
 
-    def _cells_near(self, xy: Floats, radius_m: float) -> tuple[Ints, Floats]:
+    def _window(self, xy: Floats, radius_m: float) -> tuple[tuple[slice, slice], Floats, Floats]:
+        """The cells around a disc, with the x of each column and the y of each row."""
         grid = self._grid(self._cleared)
         low = np.maximum(grid.index(xy - radius_m), 0)
         high = np.minimum(grid.index(xy + radius_m) + 1, self._cleared.shape)
         rows, columns = np.arange(low[0], high[0]), np.arange(low[1], high[1])
         x = (columns + 0.5) * VOXEL_M + grid.origin_xy[0]
         y = (rows + 0.5) * VOXEL_M + grid.origin_xy[1]
-        row, column = np.nonzero((x - xy[0]) ** 2 + (y[:, None] - xy[1]) ** 2 <= radius_m**2)
-        return np.column_stack([rows[row], columns[column]]), np.column_stack([x[column], y[row]])
+        return np.s_[low[0] : high[0], low[1] : high[1]], x, y

@@ -18,6 +18,7 @@ _TOUCH_M = 0.2
 _OCCLUDED_M = 0.25
 _FAIR_VIEW = 0.6  # a view that shows less of an instance says nothing against it
 _CLEAR_RANGE_M = 3.0  # further views count for less
+_EDGE_SHARE, _CUT_WEIGHT = 0.01, 0.5
 _COMPARED_POINTS = 150
 
 
@@ -86,7 +87,8 @@ class Instances:
             instance = self._match(detection.label, points)
             if instance not in matched:
                 score = max(detection.score, _MISS)
-                view = View(self.pictures, score, _weight(image, points), detection.box_px)
+                weight = _weight(image, points) * _wholeness(image, detection.box_px)
+                view = View(self.pictures, score, weight, detection.box_px)
                 instance.absorb(points, view)
                 matched.append(instance)
         for instance in self.all:
@@ -114,6 +116,12 @@ def overlap(a: Floats, b: Floats) -> float:
     a, b = (points[:: 1 + len(points) // _COMPARED_POINTS] for points in (a, b))
     touch = ((a[:, None] - b) ** 2).sum(axis=2) <= _TOUCH_M**2
     return float(np.sqrt(touch.any(axis=0).mean() * touch.any(axis=1).mean()))
+
+
+def _wholeness(image: DepthImage, box_px: Floats) -> float:
+    """A thing that the picture's side cuts off is easily taken for another."""
+    width = image.depth.shape[1]
+    return _CUT_WEIGHT if min(box_px[0], width - box_px[2]) < _EDGE_SHARE * width else 1.0
 
 
 def _weight(image: DepthImage, points: Floats) -> float:

@@ -14,7 +14,7 @@ from vlm_policy.grounding.vocabulary import THINGS
 
 _SYNONYM, _CLOSEST_SYNONYM = 0.9, 0.8  # cosines of two labels that name one thing
 _AKIN, _KIND_HANDICAP = 0.55, 1.5
-_WORTH_CHECKING = -4.1  # the detector's logit plus its lead
+_WORTH_CHECKING = -4.3  # the detector's logit plus half its lead
 _SAME_BOX_IOU = 0.4
 _HINT_LOGIT = -1.4
 _MOST_HINTS = 6
@@ -62,7 +62,8 @@ class Grounder:
             handicaps = self._handicaps(label)
             logits = boxes.logits(self._detector.texts([label]))[:, 0]
             leads = np.minimum(logits - (things - handicaps).max(axis=1), 1.0)
-            for box in _best(boxes.corners_px, logits + leads, _WORTH_CHECKING, boxes_per_label):
+            ranks = logits + leads / 2
+            for box in _best(boxes.corners_px, ranks, _WORTH_CHECKING, boxes_per_label):
                 opinion = float(logits[box] + leads[box])
                 if self._verifier:
                     if box not in crops:

@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 from numba import njit
 
-from episode_core.arrays import Floats, Mask
+from episode_core.arrays import Bytes, Floats, Mask
+from episode_core.depth import VOXEL_M
 from episode_core.grid import Cell, FloorMap
 from vlm_policy.seeker.gaze import Gaze
-from vlm_policy.seen_map import SeenMap
+from vlm_policy.seen_map import RANGE_M, SeenMap
 
 _COARSE = 2  # cells of the seen map to a side
 _THING_HEIGHT_M = 0.4  # a cell is searched once something this high on it would have shown
@@ -18,18 +19,22 @@ _WALL_HEIGHT_M = 0.5  # what a metre of wall counts for, in square metres of flo
 # What a square metre counts for: the unseen may open into more, and bare floor hides little.
 _FURNITURE_WORTH, _UNSEEN_WORTH, _EMPTY_WORTH = 2.5, 1.2, 0.25
 _BEYOND_FURNITURE = 0.3  # the unseen behind furniture or a railing is mostly a wall, or outdoors
+_OPENING_M = 2.0  # an opening in the floor plan leads this much further than a ray can tell
 _USED_WIDTH = 0.9  # of the picture: a thing on its very edge is cut off
 _DENSE_RAD = math.radians(1)
+_STRIDE_M = _COARSE * VOXEL_M / 2  # of a ray: short enough not to slip through a slanted wall
+_NEVER = 255
+_LARGE_M, _SMALL_M = 7.5, 3.5  # the detector misses a large or a small thing from this far
 
 
 class Coverage:
     """Promised and credited by the same rays, so that a look always earns what it was taken for."""
 
-    def __init__(self, gaze: Gaze, range_m: float) -> None:
-        self.range_m = range_m  # a cell that was only shown from further away is not searched
+    def __init__(self, gaze: Gaze, small_share: float) -> None:
+        self.small_share = small_share  # the chance that the target shows only from close by
         self._gaze = gaze
         self.grid = FloorMap(np.zeros((0, 0), dtype=np.uint8), (0.0, 0.0), 1.0)
-        self._shown_from_m: Floats = np.empty((0, 0), dtype=np.float32)
+        self._shown_from: Bytes = np.empty((0, 0), dtype=np.uint8)  # least range, in strides
 
     def update(self, seen: SeenMap) -> None:
         floor, before = seen.floor, self.grid
@@ -38,13 +43,13 @@ class Coverage:
         walls = cv2.morphologyEx(dotted, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)).view(bool)
         self.grid = FloorMap(walls.view(np.uint8), floor.origin_xy, floor.resolution_m * _COARSE)
         if walls.shape != before.cells.shape:
-            grown = np.full(walls.shape, np.inf, dtype=np.float32)
+            grown = np.full(walls.shape, _NEVER, dtype=np.uint8)
             (row, column), (rows, columns) = (
                 self.grid.index(before.centers((0, 0))),
                 before.cells.shape,
             )
-            grown[row : row + rows, column : column + columns] = self._shown_from_m
-            self._shown_from_m = grown
+            grown[row : row + rows, column : column + columns] = self._shown_from
+            self._shown_from = grown
         self._unseen = ~_coarsened(seen.glimpsed)
         self._top_m = _tops(self.grid.index(seen.obstacles[:, :2]), seen.obstacles[:, 2], walls)
         empty = ~_coarsened(floor.cells != Cell.FLOOR)
@@ -54,47 +59,45 @@ class Coverage:
             default=1.0,
         )
 
-    @property
-    def unsearched(self) -> Mask:
-        return self._shown_from_m > self.range_m
-
     def credit_view(self) -> None:
         """The detector has seen the present view."""
-        self._view(self._shown_from_m)
+        self._view(self._shown_from)
 
     def new_in_view_m2(self) -> float:
-        return self._view(self._shown_from_m.copy())
+        return self._view(self._shown_from.copy())
 
     def gains_m2(self, xy: Floats, yaws_rad: Floats, weights: Floats | float = 1.0) -> Floats:
         """(places, yaws): the unsearched area along evenly spread rays of a level camera."""
-        scratch = np.zeros_like(self._shown_from_m)
+        scratch = np.zeros_like(self._shown_from)
         return self._sweep(xy, yaws_rad, self._gaze.level_pitch_rad, weights, scratch)
 
     @property
     def half_view_rad(self) -> float:
         return math.atan(_USED_WIDTH * math.tan(self._gaze.half_width_rad))
 
-    def _view(self, shown_from_m: Floats) -> float:
+    def _view(self, shown_from: Bytes) -> float:
         gaze, half_rad = self._gaze, self.half_view_rad
         yaws_rad = gaze.yaw_rad + np.arange(-half_rad, half_rad, _DENSE_RAD)
         return float(
-            self._sweep(gaze.eye[None, :2], yaws_rad, gaze.pitch_rad, 1.0, shown_from_m).sum()
+            self._sweep(gaze.eye[None, :2], yaws_rad, gaze.pitch_rad, 1.0, shown_from).sum()
         )
 
     def _sweep(
-        self, xy: Floats, yaws_rad: Floats, pitch_rad: float, weights: Floats | float, out: Floats
+        self, xy: Floats, yaws_rad: Floats, pitch_rad: float, weights: Floats | float, out: Bytes
     ) -> Floats:
         gaze, grid = self._gaze, self.grid
+        ranges_m = np.arange(_NEVER + 1) * _STRIDE_M
+        large, small = (np.minimum(ranges_m / most_m, 1) ** 3 for most_m in (_LARGE_M, _SMALL_M))
         gains: Floats = _sweep(
             self._top_m,
             self._unseen,
-            (self.unsearched * weights * self._worth).astype(np.float32),
+            (weights * self._worth).astype(np.float32),
+            large + self.small_share * (small - large),
+            self._shown_from.copy(),
             np.ascontiguousarray((xy - grid.origin_xy) / grid.resolution_m),
             yaws_rad,
             float(gaze.eye[2]),
             math.tan(max(pitch_rad - gaze.half_height_rad, -1.5)),
-            self.range_m,
-            grid.resolution_m,
             out,
         )
         return gains * float(yaws_rad[1] - yaws_rad[0])
@@ -118,32 +121,37 @@ def _sweep(
     top_m: Floats,
     unseen: Mask,
     worth: Floats,
+    missed: Floats,
+    shown_before: Bytes,
     eyes: Floats,
     yaws_rad: Floats,
     eye_m: float,
     lowest_slope: float,
-    range_m: float,
-    cell_m: float,
-    shown_from_m: Floats,
+    shown_from: Bytes,
 ) -> Floats:
-    """The worth per radian along each ray from each eye (x, y in cells). Marks what they show."""
+    """The worth per radian along each ray from each eye (x, y in cells). Marks what they show.
+
+    `missed` is the chance of overlooking the target at each stride. A cell pays what it falls by.
+    """
     gains = np.zeros((len(eyes), len(yaws_rad)))
-    stride_m = cell_m / 2  # short enough not to slip through a slanted wall
     for ray, yaw_rad in enumerate(yaws_rad):
         dx, dy = math.cos(yaw_rad) / 2, math.sin(yaw_rad) / 2
         for eye in range(len(eyes)):
             horizon, unseen_m, gain, share = lowest_slope, 0.0, 0.0, 1.0
-            for stride in range(1, int(range_m / stride_m)):
+            for stride in range(1, int(RANGE_M / _STRIDE_M)):
                 row, column = int(eyes[eye, 1] + stride * dy), int(eyes[eye, 0] + stride * dx)
                 if not (0 <= row < top_m.shape[0] and 0 <= column < top_m.shape[1]):
                     break
-                along_m, top = stride * stride_m, top_m[row, column]
+                along_m, top = stride * _STRIDE_M, top_m[row, column]
                 is_wall = top == np.inf
                 if max(top, min(_THING_HEIGHT_M, eye_m)) - eye_m >= horizon * along_m - 0.05:
-                    area = along_m * (_WALL_HEIGHT_M if is_wall else stride_m)
+                    area = along_m * (_WALL_HEIGHT_M if is_wall else _STRIDE_M)
+                    if unseen[row, column] and unseen_m == 0 and top == 0:
+                        area += along_m * _OPENING_M
+                    area *= max(missed[shown_before[row, column]] - missed[stride], 0.0)
                     gain += worth[row, column] * area * (share if unseen[row, column] else 1.0)
-                    shown_from_m[row, column] = min(shown_from_m[row, column], along_m)
-                unseen_m += stride_m * unseen[row, column]
+                    shown_from[row, column] = min(shown_from[row, column], stride)
+                unseen_m += _STRIDE_M * unseen[row, column]
                 if is_wall or unseen_m > _INTO_UNSEEN_M:
                     break
                 if top > 0:

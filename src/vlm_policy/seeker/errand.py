@@ -12,6 +12,7 @@ from vlm_policy.seeker.terrain import Goal
 # How far inside the success radius it stops, and how deep in a wall the goal may lie: at first, and
 # where that leaves no way.
 _TOLERANCES_M = ((0.1, 0.25), (0.04, 0.6))
+_SETBACKS, _LEAST_INSIDE_M = 2, 0.005
 _FURTHEST_M = 25.0  # the map grows to hold the goal, so a further one is reached in stages
 
 
@@ -23,12 +24,19 @@ class Errand:
         self._task, self._goal_xy, self._navigator, self._gaze = task, goal_xy, navigator, gaze
         self._stage: tuple[float, float] | None = None
         self._goals: list[Goal] = []
+        self._near_m = task.rules.radius_m + task.step_m
+        self._sight = Goal(np.array([[*goal_xy, 0.0]]), self._near_m, _TOLERANCES_M[-1][1])
 
     def act(self, observation: Observation) -> Verb:
         pose, navigator, gaze = observation.pose, self._navigator, self._gaze
         self._set_goals(pose.xy)
+        # Where little floor lies inside the radius, it takes the first spot there that it gets to.
+        is_cramped = navigator.setbacks_near(self._goal_xy, self._near_m) >= _SETBACKS
+        is_inside = pose.distance_to(self._goal_xy) < self._task.rules.radius_m - _LEAST_INSIDE_M
         for goal in self._goals:
-            if navigator.arrived(goal):
+            if navigator.arrived(goal) or (
+                is_cramped and is_inside and navigator.arrived(self._sight)
+            ):
                 # Facing it shows a wall in between, if the map lacked one.
                 self.note = "at the goal"
                 return gaze.aim(pose.yaw_rad + pose.bearing_to(self._goal_xy)) or Verb.STOP

@@ -20,15 +20,15 @@ Ranking = Callable[
 
 _BLOCK = 8  # cells to a side; each block offers its roomiest cell
 _RAYS = 60
-_WORTH_A_WALK_M2 = 2.2
+_WORTH_A_WALK_M2, _MORE_PER_M = 2.2, 0.1
 _WORTH_A_TURN_M2 = 1.8
-_WORTH_A_HALT_M2 = 5.0
+_WORTH_A_STEP_M2 = 1.2  # of those that it spends to look aside and back, on its way
 _LOYALTY = 1.3  # to the frontier that it is walking to
 _BOLDNESS = 0.9  # under 1, it finishes the small rooms of a wing before it leaves for a large one
 _FIXED_M = 2.0  # what any frontier costs, in turns and looks
 _ONWARD = 0.15
 _SPENT_M = 0.5
-_MOST_BUMPS = 3
+_MOST_SETBACKS = 3
 _SHOWN_APART_M = 1.5
 
 
@@ -49,7 +49,7 @@ class Explorer:
         self._task, self._navigator, self._coverage = task, navigator, coverage
         self._gaze, self._ranking = gaze, ranking
         self._spent: list[Floats] = []
-        self._bumps_before = 0
+        self._setbacks_before = 0
 
     def choose(self, pose: Pose, weights: Floats | float) -> None:
         """Set `goal` to the best frontier, or to None where none is left."""
@@ -58,7 +58,7 @@ class Explorer:
         # Only a view that is worth turning to is worth walking to.
         in_view = self._in_view(rays_rad, rays_rad)
         views_m2 = np.einsum("pr,vr->pv", self._coverage.gains_m2(xy, rays_rad), in_view)
-        worthwhile = views_m2.max(axis=1) >= _WORTH_A_WALK_M2
+        worthwhile = views_m2.max(axis=1) >= _WORTH_A_WALK_M2 + _MORE_PER_M * cost_m
         xy, cost_m = xy[worthwhile], cost_m[worthwhile]
         ranks = self._ranking(self._coverage.gains_m2(xy, rays_rad, weights).sum(axis=1), cost_m)
         is_loyal = self.goal is not None
@@ -75,7 +75,7 @@ class Explorer:
             radius_m = max(0.25, 0.75 * self._task.step_m)
             self.goal = Goal(np.array([[*xy[0], 0.0]]), radius_m, on_known_floor=True)
             if not is_loyal:
-                self._bumps_before = self._navigator.bumps
+                self._setbacks_before = self._navigator.setbacks
 
     def leave(self) -> None:
         """The goal has given what it can, or cannot be reached."""
@@ -88,17 +88,20 @@ class Explorer:
 
     @property
     def is_thwarted(self) -> bool:
-        return self._navigator.bumps - self._bumps_before >= _MOST_BUMPS
+        return self._navigator.setbacks - self._setbacks_before >= _MOST_SETBACKS
 
-    def best_yaw(self, arrived: bool) -> float | None:
+    def best_yaw(self, arrived: bool, weights: Floats) -> float | None:
         """Where to point the camera from here, if any view is worth it: the nearest good one."""
         turn_rad = math.radians(self._task.rules.turn_deg)
         rays_rad = np.arange(-_RAYS, _RAYS) * (math.pi / _RAYS)
-        gains_m2 = self._coverage.gains_m2(self._gaze.eye[None, :2], self._gaze.yaw_rad + rays_rad)
+        eye, weights = self._gaze.eye[None, :2], np.ones(1) if arrived else weights
+        gains_m2 = self._coverage.gains_m2(eye, self._gaze.yaw_rad + rays_rad, weights)
         half = int(math.pi / turn_rad + 1e-9)
         turns_rad = np.array(sorted(range(-half, half + 1), key=abs)) * turn_rad
         views_m2 = (self._in_view(rays_rad, turns_rad) * gains_m2).sum(axis=1)
-        if views_m2.max() < (_WORTH_A_TURN_M2 if arrived else _WORTH_A_HALT_M2):
+        steps = 1 + 2 * np.abs(turns_rad) / turn_rad
+        views_m2 *= views_m2 >= (_WORTH_A_TURN_M2 if arrived else _WORTH_A_STEP_M2 * steps)
+        if not views_m2.any():
             return None
         return self._gaze.yaw_rad + float(turns_rad[(views_m2 / (2 + np.abs(turns_rad))).argmax()])
 

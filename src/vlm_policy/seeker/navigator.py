@@ -20,8 +20,10 @@ _ROUTE_MOVES = 5  # a route is searched for again after these, in case a shorter
 _DEARER_M = 0.75  # or as soon as it costs this much more than it did
 _AROUND_M = 3.0
 _WEDGED_M = 0.15  # between two refusals
+_CIRCLE_STEPS = 10
+_HOLE_M = 1.5  # a far hole lies along the same heading from anywhere this near
 _TURN_COST_M = 0.2  # a turn adds no length, but it takes a step
-_CLOSED = 1e6
+_ROOMY_COST, _CLOSED = 4.0, 1e6
 _UNSEEN_CELLS = 3  # under the next step; fewer are gaps between rays
 
 
@@ -34,6 +36,7 @@ class Navigator:
         self._task, self._gaze = task, gaze
         self._bumps: list[tuple[float, float]] = []
         self._refused: list[Pose] = []
+        self._holes: list[Pose] = []
         self._terrain: Terrain | None = None
         self._squeezes = self._is_wedged = False
         self._no_way: list[Goal] = []
@@ -56,8 +59,11 @@ class Navigator:
         return self.route if self._is_walking else self.route[:0]
 
     @property
-    def bumps(self) -> int:
-        return len(self._bumps)
+    def setbacks(self) -> int:
+        return len(self._bumps) + len(self._holes) // 2
+
+    def setbacks_near(self, xy: tuple[float, float], radius_m: float) -> int:
+        return sum(math.dist(xy, bump) <= radius_m for bump in self._bumps)
 
     def update(self, observation: Observation) -> None:
         self.seen.update(observation)
@@ -127,6 +133,11 @@ class Navigator:
         ahead = np.vstack([self._pose.advanced(self._task.step_m).xy, self.route[:20:2]])
         return self._gaze.is_down and self._unseen_cells(ahead) < _UNSEEN_CELLS
 
+    def has_room_ahead(self) -> bool:
+        """Whether a step as it stands would keep well clear of all that it knows."""
+        ahead = self._pose.advanced(self._task.step_m)
+        return self._worst_cost(ahead) < _ROOMY_COST
+
     @property
     def _cell(self) -> tuple[int, int]:
         row, column = self.seen.floor.index(self._pose.xy).tolist()
@@ -143,8 +154,14 @@ class Navigator:
             # Over floor that it has seen, a hole is far away: only this heading is closed.
             if step.clamp != Clamp.HOLE or self._unseen_cells([ahead]) >= _UNSEEN_CELLS:
                 self._bump(ahead)
+            else:
+                self._holes.append(step.pose)
             if step.clamp == Clamp.MAP:  # it may have touched anywhere along its front
                 self._bump(step.pose.advanced(self._task.body.radius_m / 2).xy)
+        else:
+            lately_m = np.linalg.norm(self.seen.trail[-_CIRCLE_STEPS:] - step.pose.xy, axis=1)
+            if np.count_nonzero(lately_m < step.asked / 3) > 2:  # it is going round in circles
+                self._bump(step.pose.xy)
 
     def _can_back_out(self) -> bool:
         behind = self._pose.advanced(-self._task.step_m)
@@ -203,6 +220,7 @@ class Navigator:
             point,
             self._refused,
             _TURN_COST_M,
+            [pose.yaw_rad for pose in self._holes if pose.distance_to(self._pose.xy) < _HOLE_M],
         )
         if not moves:
             return None

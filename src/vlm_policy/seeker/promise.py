@@ -10,7 +10,7 @@ _IN_ROOM = np.array([[thing in things for things in ROOMS.values()] for thing in
 _SHARPNESS = 15.0  # per unit of cosine between two labels
 _REACH_M = 2.0  # about half a room
 _MOST = 1.2  # log of the factor that hints can raise a place by
-_LEAST = -1.2  # and lower it by
+_LEAST = -1.8  # and lower it by
 
 
 class Promise:
@@ -25,12 +25,19 @@ class Promise:
         apart = _IN_ROOM.any(axis=1) * (rooms.sum() - together)
         self._affinity = dict(zip(THINGS, _MOST * together + _LEAST * apart, strict=True))
         self._hints: dict[tuple[str, int, int], tuple[float, float]] = {}
+        self._weights: Floats = np.empty((0, 0))
 
     def add(self, thing: str, xy: tuple[float, float]) -> None:
         self._hints[thing, round(xy[0] / _REACH_M), round(xy[1] / _REACH_M)] = xy
+        self._weights = np.empty((0, 0))
 
     def weights(self, grid: FloorMap) -> Floats:
         """A factor for each cell: 1 where nothing is known."""
+        if self._weights.shape != grid.cells.shape:
+            self._weights = self._vote(grid)
+        return self._weights
+
+    def _vote(self, grid: FloorMap) -> Floats:
         rows, columns = grid.cells.shape
         x = grid.origin_xy[0] + (np.arange(columns) + 0.5) * grid.resolution_m
         y = grid.origin_xy[1] + (np.arange(rows) + 0.5) * grid.resolution_m

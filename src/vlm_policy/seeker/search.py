@@ -20,8 +20,8 @@ from vlm_policy.seeker.navigator import Navigator
 from vlm_policy.seeker.promise import Promise
 from vlm_policy.seeker.terrain import Goal
 
-_RANGES_M = (5.5, 2.8)  # a second, closer pass finds what is small
-_NEW_VIEW_M2 = 2.5
+_SMALL_SHARES = (0.15, 1.0)  # a second, closer pass finds what is small
+_NEW_VIEW_M2 = 1.5
 _FURTHEST_M = 15.0  # what is further is taken to be out of a window
 _APART_M, _APART_RAD = 0.7, math.radians(50)  # two views nearer than both are the same view
 _INSPECT_M = (1.7, 1.2)  # of the first close look, and of a second where that leaves doubt
@@ -29,6 +29,7 @@ _OUT_OF_REACH_M = 2.7
 # The share of an instance's points to go by, the most central first, and the share of the success
 # radius to stop within. Each is tried where the one before it is out of reach.
 _BESIDE = ((0.6, 0.7), (1.0, 0.7), (1.0, 0.95))
+_WELL_KNOWN = 3  # views
 _SHOWN_BELIEF = -2.0
 _MOST_THOUGHTS = 12  # changes of mind over one frame
 
@@ -46,7 +47,7 @@ class Search:
         self.note = ""
         self._task, self._label, self._grounder = task, label, grounder
         self._navigator, self._gaze = navigator, gaze
-        self._coverage = Coverage(gaze, _RANGES_M[0])
+        self._coverage = Coverage(gaze, _SMALL_SHARES[0])
         self.explorer = Explorer(task, navigator, self._coverage, gaze, ranking)
         self._promise = Promise(grounder.likeness(label))
         self._leads = Leads(task)
@@ -54,6 +55,7 @@ class Search:
         self._looked_now = self._looks_next = self._has_news = self._is_exhausted = False
         self._goals: dict[tuple[Instance, float, float], Goal] = {}
         self._steps_here = 0
+        self._crept_to: Instance | None = None
         self._yaw_rad: float | None = None  # of the view that it is turning to
 
     def act(self, observation: Observation) -> Verb:
@@ -67,6 +69,8 @@ class Search:
             self._look()
         for _ in range(_MOST_THOUGHTS):
             lead = self._leads.choose(observation.pose)
+            if lead is not self._crept_to:
+                self._crept_to = None
             if verb := self._follow(lead) if lead else self._explore():
                 return verb
         return Verb.TURN_LEFT
@@ -81,6 +85,10 @@ class Search:
                 confirmed = self._leads.is_confirmed(instance)
                 found.append(Sighting(self._label, _chance(instance), (x, y, z), confirmed, box_px))
         return tuple(found)
+
+    @property
+    def _weights(self) -> Floats:
+        return self._promise.weights(self._coverage.grid)
 
     def _view_adds_something(self) -> bool:
         pose, last, lead = self._observation.pose, self._looked_from, self._leads.current
@@ -129,7 +137,7 @@ class Search:
             goal = self._goals.setdefault((lead, share, radius_m), goal)
             if self._navigator.cover(goal):
                 self._coverage.update(self._navigator.seen)
-            if self._navigator.arrived(goal):
+            if self._navigator.arrived(goal) or lead is self._crept_to:
                 return self._face(lead)
             if verb := self._walk(goal):
                 return verb
@@ -144,6 +152,12 @@ class Search:
         if verb := gaze.aim(self._yaw_to(lead), down=rise_rad < -gaze.half_height_rad / 2):
             return verb
         if self._leads.is_confirmed(lead):
+            if lead is not self._crept_to and self._navigator.has_room_ahead():
+                self._crept_to = lead  # its near edge may be a neighbour's
+                return Verb.FORWARD
+            if len(lead.hits) < _WELL_KNOWN and not self._looked_now:
+                self._look()  # from here, what it took for the thing may prove to stand before it
+                return None
             self.note = f"beside the {self._label} ({_chance(lead):.0%}, {len(lead.hits)} views)"
             return Verb.STOP
         if self._leads.inspections[lead] and self._looked_now:
@@ -162,7 +176,7 @@ class Search:
         arrived = explorer.goal is None or self._navigator.arrived(explorer.goal)
         # The judge takes a long stay for a stall.
         if self._yaw_rad is None and self._steps_here < self._task.rules.stall_steps / 2:
-            self._yaw_rad = explorer.best_yaw(arrived)
+            self._yaw_rad = explorer.best_yaw(arrived, self._weights)
         if self._yaw_rad is not None:
             self.note = f"looking around for the {self._label}"
             if verb := self._gaze.aim(self._yaw_rad, down=False):
@@ -174,7 +188,7 @@ class Search:
         if arrived or explorer.is_thwarted:
             explorer.leave()
         if explorer.goal is None or self._has_news:
-            explorer.choose(self._observation.pose, self._promise.weights(self._coverage.grid))
+            explorer.choose(self._observation.pose, self._weights)
             self._has_news = False
         if explorer.goal is None:
             self._end_pass()
@@ -187,9 +201,9 @@ class Search:
         return verb
 
     def _end_pass(self) -> None:
-        self._is_exhausted = self._coverage.range_m == _RANGES_M[-1]
+        self._is_exhausted = self._coverage.small_share == _SMALL_SHARES[-1]
         self._leads.note_pass_ended(self._is_exhausted)
-        self._coverage.range_m = _RANGES_M[-1]
+        self._coverage.small_share = _SMALL_SHARES[-1]
         self._navigator.squeeze()
         self.explorer.start_over()
 
@@ -205,7 +219,8 @@ class Search:
 
 
 def _central(points: Floats, share: float) -> Floats:
-    """Stray points of what stands next to a thing lie on its rim."""
+    """Stray points of what stands next to a thing lie on its rim, and at its foot."""
+    points = points[points[:, 2] >= np.quantile(points[:, 2], 1 - share)]
     distances_m = np.linalg.norm(points[:, :2] - np.median(points[:, :2], axis=0), axis=1)
     return points[distances_m <= np.quantile(distances_m, share)]
 

@@ -1,5 +1,6 @@
 """Where the body's centre may go on the robot's own map, and at what cost."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -72,11 +73,18 @@ class Terrain:
     def cells(self, goal: Goal) -> Mask:
         thing = SceneObject("goal", "goal", goal.points)
         point_body = replace(self._body, radius_m=self.floor.resolution_m / 4)
-        marks = np.zeros(self.passable.shape, dtype=np.uint8)
-        marks[tuple(self.floor.index(goal.points[:, :2]).T)] = 1
+        index, cells = self.floor.index(goal.points[:, :2]), np.zeros_like(self.passable)
+        reach = math.ceil(max(goal.radius_m, goal.buried_m) / self.floor.resolution_m) + 2
+        low, high = np.maximum(index.min(axis=0) - reach, 0), index.max(axis=0) + reach + 1
+        window = np.s_[low[0] : high[0], low[1] : high[1]]
+        marks = np.zeros(cells[window].shape, dtype=np.uint8)
+        marks[tuple((index - low).T)] = 1
         own = cv2.dilate(marks, self._disc(goal.buried_m)) > 0
-        floor = replace(self.floor, cells=np.where(own, np.uint8(Cell.FLOOR), self.floor.cells))
-        return SuccessRegion(floor, [thing], goal.radius_m, point_body).cells & self.passable
+        x, y = self.floor.centers(low - 0.5).tolist()
+        near = np.where(own, np.uint8(Cell.FLOOR), self.floor.cells[window])
+        floor = replace(self.floor, cells=near, origin_xy=(x, y))
+        cells[window] = SuccessRegion(floor, [thing], goal.radius_m, point_body).cells
+        return cells & self.passable
 
     def field_m(self, goal: Goal) -> Floats:
         """The cost from each cell to the goal. Beyond all that it knows, no way is shorter."""
