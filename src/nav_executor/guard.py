@@ -34,10 +34,11 @@ class DepthGuard:
         capture: FloorMap | None = None,
         max_hole_m: float | None = None,
     ) -> None:
-        """Give a `capture`'s map to excuse two things that a splat shows and a real room does not.
+        """Give a `capture`'s map to excuse what a splat shows and a real room does not.
 
-        Its sky is empty, so a hole above the horizon does not block. And large gaussians lift the
-        depth of a plain floor, so a low point does not block where the map has open floor.
+        Its sky is empty, so a hole above the horizon does not block. Large gaussians lift the
+        depth of a plain floor, so a low point does not block where the map has open floor. And a
+        point inside the body is fog, which would block every way out.
 
         Give `max_hole_m` for a real camera's stream. The border of its images then neither blocks
         by its holes nor clears memory, which would wear an obstacle away as it slid out of view.
@@ -72,7 +73,8 @@ class DepthGuard:
         """The part of a straight move, negative for reverse, that is free; and what cut it."""
         sign = math.copysign(1.0, distance_m)
         way = float(pose.x), float(pose.y), pose.yaw_rad + math.pi * (sign < 0)
-        free_m = max(0.0, contact_m(self._points, *way, self._body.radius_m) - _GAP_M)
+        fog_m = self._body.radius_m if self._capture else 0.0
+        free_m = max(0.0, contact_m(self._points, *way, self._body.radius_m, fog_m) - _GAP_M)
         allowed_m = min(abs(distance_m), free_m)
         if sign > 0 and allowed_m > 0 and self._hole_ahead(pose, allowed_m):
             return 0.0, Clamp.HOLE

@@ -38,12 +38,14 @@ def joined(seen: Floats, old: Floats, stale: Mask, x: float, y: float, range_m: 
 
 
 @njit(cache=True)
-def contact_m(points: Floats, x: float, y: float, yaw_rad: float, radius_m: float) -> float:
-    """How far a round body at (x, y) moves along `yaw_rad` until it meets a point."""
+def contact_m(
+    points: Floats, x: float, y: float, yaw_rad: float, radius_m: float, fog_m: float
+) -> float:
+    """How far a round body at (x, y) moves along `yaw_rad` until it meets a point past `fog_m`."""
     cos, sin, nearest_m = math.cos(yaw_rad), math.sin(yaw_rad), math.inf
     for i in range(len(points)):
         dx, dy = points[i, 0] - x, points[i, 1] - y
         ahead, aside = dx * cos + dy * sin, dy * cos - dx * sin
-        if ahead > 0 and abs(aside) < radius_m:
+        if ahead > 0 and abs(aside) < radius_m and dx * dx + dy * dy >= fog_m**2:
             nearest_m = min(nearest_m, ahead - math.sqrt(radius_m**2 - aside**2))
     return nearest_m

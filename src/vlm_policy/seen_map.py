@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from episode_core.arrays import Bytes, Floats, Mask
+from episode_core.arrays import Bytes, Floats, Ints, Mask
 from episode_core.config import Body
 from episode_core.depth import VOXEL_M, depth_margin_m, shares_voxel, surface_points
 from episode_core.grid import Cell, FloorMap
@@ -57,6 +57,12 @@ class SeenMap:
         return self._surfaces[:, :3]
 
     @property
+    def obstacle_cells(self) -> Ints:
+        """(N, 2) the row and column of each of `obstacles` in `floor`."""
+        _ = self.floor
+        return self._surface_cells
+
+    @property
     def glimpsed(self) -> Mask:
         """The cells of `floor` that were in view at any height, if only over a sofa's back."""
         glimpsed: Mask = (self._cleared > 0) | (self.floor.cells != Cell.UNKNOWN)
@@ -74,7 +80,7 @@ class SeenMap:
         if self._floor is None:
             cells = (self._cleared >= _WALKABLE_PROBES).astype(np.uint8) * np.uint8(Cell.FLOOR)
             floor = self._grid(cells)
-            index = floor.index(self._surfaces[:, :2])
+            index = self._surface_cells = floor.index(self._surfaces[:, :2])
             cells[tuple(index.T)] = Cell.LOW
             at_eye_level = self._surfaces[:, 2] > min(self._eye_m, self._body.height_m) - 0.1
             cells[tuple(index[at_eye_level].T)] = Cell.WALL
@@ -136,14 +142,21 @@ class SeenMap:
         now_m = np.hypot(old[:, 0] - eye[0], old[:, 1] - eye[1])
         gone = now_m <= np.maximum(old[:, 3], _TRUSTED_M)
         # A splat's depth shifts as the camera turns. Views from one spot must not undo each other.
-        gone[len(old) - self._from_here :] = False
+        gone[max(len(old) - self._from_here, 0) :] = False
         is_better = now_m[gone] <= np.maximum(_MUCH_NEARER * old[gone, 3], _TRUSTED_M)
         least_m = np.where(is_better, -_SAME_SURFACE_M, 3 * _SAME_SURFACE_M)
         gone[gone] = depth_margin_m(image, old[gone, :3]) > least_m
+        gone |= self._under_body(old, image)
+        new = new[~self._under_body(new, image)]
         near = ~gone & (now_m <= RANGE_M + VOXEL_M)
         known = shares_voxel(new, old[near])
         self._surfaces = np.concatenate([old[~gone], new[~known]])
         self._from_here += np.count_nonzero(~known)
+
+    def _under_body(self, surfaces: Floats, image: Observation) -> Mask:
+        x, y = image.pose.xy
+        under: Mask = (surfaces[:, 0] - x) ** 2 + (surfaces[:, 1] - y) ** 2 < self._body.radius_m**2
+        return under
 
     def _surfaces_in(self, image: DepthImage) -> Floats:
         body, eye = self._body, image.map_from_camera[:2, 3]

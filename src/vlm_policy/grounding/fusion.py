@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
 import numpy as np
 
@@ -54,9 +55,9 @@ class Instance:
 
         Errors repeat from view to view, so scores are averaged and never summed.
         """
-        scores = np.array([view.score for view in self.views])
-        mean = np.average(scores, weights=[view.weight for view in self.views])
-        return float(np.sort(scores)[-2:].mean() + mean) / 2
+        scores = [view.score for view in self.views]
+        mean = fmean(scores, [view.weight for view in self.views])
+        return (fmean(sorted(scores)[-2:]) + mean) / 2
 
     def absorb(self, points: Floats, view: View) -> None:
         self.views.append(view)

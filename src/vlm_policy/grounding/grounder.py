@@ -82,7 +82,8 @@ class Grounder:
         compete. An office chair is a chair too, but a plain one is the better answer.
         """
         likeness, name = self.likeness(label), f" {label.lower()}"
-        same = likeness >= min(_SYNONYM, max(likeness.max(), _CLOSEST_SYNONYM))
+        least = max(likeness.max(), _CLOSEST_SYNONYM)
+        same = likeness >= (least if name[1:] in THINGS else min(_SYNONYM, least))
         wider = np.array([name.endswith(f" {thing}") for thing in THINGS])
         narrower = np.array([thing.endswith(name[1:]) for thing in THINGS])
         akin = likeness >= max(likeness.max(), _AKIN)  # perhaps another word for it

@@ -1,6 +1,7 @@
 """What the detector has been shown, and how much more any view would show it."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,12 +20,24 @@ _WALL_HEIGHT_M = 0.5  # what a metre of wall counts for, in square metres of flo
 # What a square metre counts for: the unseen may open into more, and bare floor hides little.
 _FURNITURE_WORTH, _UNSEEN_WORTH, _EMPTY_WORTH = 2.5, 1.2, 0.25
 _BEYOND_FURNITURE = 0.3  # the unseen behind furniture or a railing is mostly a wall, or outdoors
+_STILL_UNSEEN = 0.3  # what a look did not reveal is mostly outside the capture
 _OPENING_M = 2.0  # an opening in the floor plan leads this much further than a ray can tell
 _USED_WIDTH = 0.9  # of the picture: a thing on its very edge is cut off
 _DENSE_RAD = math.radians(1)
 _STRIDE_M = _COARSE * VOXEL_M / 2  # of a ray: short enough not to slip through a slanted wall
 _NEVER = 255
 _LARGE_M, _SMALL_M = 7.5, 3.5  # the detector misses a large or a small thing from this far
+
+
+class Gains(NamedTuple):
+    """(places, rays) each."""
+
+    area_m2: Floats  # that is not searched yet
+    opening_m: Floats  # the width of ways on into what was never seen
+
+    @property
+    def worth_m2(self) -> Floats:
+        return self.area_m2 + _OPENING_M * self.opening_m
 
 
 class Coverage:
@@ -51,13 +64,14 @@ class Coverage:
             grown[row : row + rows, column : column + columns] = self._shown_from
             self._shown_from = grown
         self._unseen = ~_coarsened(seen.glimpsed)
-        self._top_m = _tops(self.grid.index(seen.obstacles[:, :2]), seen.obstacles[:, 2], walls)
+        self._top_m = _tops(seen.obstacle_cells // _COARSE, seen.obstacles[:, 2], walls)
         empty = ~_coarsened(floor.cells != Cell.FLOOR)
         self._worth = np.select(
             [walls, self._top_m > _THING_HEIGHT_M, self._unseen, empty],
             [1.0, _FURNITURE_WORTH, _UNSEEN_WORTH, _EMPTY_WORTH],
             default=1.0,
         )
+        self._worth[self._unseen & (self._shown_from < _NEVER)] *= _STILL_UNSEEN
 
     def credit_view(self) -> None:
         """The detector has seen the present view."""
@@ -66,8 +80,8 @@ class Coverage:
     def new_in_view_m2(self) -> float:
         return self._view(self._shown_from.copy())
 
-    def gains_m2(self, xy: Floats, yaws_rad: Floats, weights: Floats | float = 1.0) -> Floats:
-        """(places, yaws): the unsearched area along evenly spread rays of a level camera."""
+    def gains(self, xy: Floats, yaws_rad: Floats, weights: Floats) -> Gains:
+        """Along evenly spread rays of a level camera."""
         scratch = np.zeros_like(self._shown_from)
         return self._sweep(xy, yaws_rad, self._gaze.level_pitch_rad, weights, scratch)
 
@@ -78,13 +92,12 @@ class Coverage:
     def _view(self, shown_from: Bytes) -> float:
         gaze, half_rad = self._gaze, self.half_view_rad
         yaws_rad = gaze.yaw_rad + np.arange(-half_rad, half_rad, _DENSE_RAD)
-        return float(
-            self._sweep(gaze.eye[None, :2], yaws_rad, gaze.pitch_rad, 1.0, shown_from).sum()
-        )
+        gains = self._sweep(gaze.eye[None, :2], yaws_rad, gaze.pitch_rad, 1.0, shown_from)
+        return float(gains.worth_m2.sum())
 
     def _sweep(
         self, xy: Floats, yaws_rad: Floats, pitch_rad: float, weights: Floats | float, out: Bytes
-    ) -> Floats:
+    ) -> Gains:
         gaze, grid = self._gaze, self.grid
         ranges_m = np.arange(_NEVER + 1) * _STRIDE_M
         large, small = (np.minimum(ranges_m / most_m, 1) ** 3 for most_m in (_LARGE_M, _SMALL_M))
@@ -100,7 +113,7 @@ class Coverage:
             math.tan(max(pitch_rad - gaze.half_height_rad, -1.5)),
             out,
         )
-        return gains * float(yaws_rad[1] - yaws_rad[0])
+        return Gains(*gains * float(yaws_rad[1] - yaws_rad[0]))
 
 
 def _coarsened(mask: Mask) -> Mask:
@@ -129,15 +142,15 @@ def _sweep(
     lowest_slope: float,
     shown_from: Bytes,
 ) -> Floats:
-    """The worth per radian along each ray from each eye (x, y in cells). Marks what they show.
+    """`Gains` per radian along each ray from each eye (x, y in cells). Marks what they show.
 
     `missed` is the chance of overlooking the target at each stride. A cell pays what it falls by.
     """
-    gains = np.zeros((len(eyes), len(yaws_rad)))
+    gains = np.zeros((2, len(eyes), len(yaws_rad)))
     for ray, yaw_rad in enumerate(yaws_rad):
         dx, dy = math.cos(yaw_rad) / 2, math.sin(yaw_rad) / 2
         for eye in range(len(eyes)):
-            horizon, unseen_m, gain, share = lowest_slope, 0.0, 0.0, 1.0
+            horizon, unseen_m, gain, share, opening_m = lowest_slope, 0.0, 0.0, 1.0, 0.0
             for stride in range(1, int(RANGE_M / _STRIDE_M)):
                 row, column = int(eyes[eye, 1] + stride * dy), int(eyes[eye, 0] + stride * dx)
                 if not (0 <= row < top_m.shape[0] and 0 <= column < top_m.shape[1]):
@@ -146,10 +159,10 @@ def _sweep(
                 is_wall = top == np.inf
                 if max(top, min(_THING_HEIGHT_M, eye_m)) - eye_m >= horizon * along_m - 0.05:
                     area = along_m * (_WALL_HEIGHT_M if is_wall else _STRIDE_M)
-                    if unseen[row, column] and unseen_m == 0 and top == 0:
-                        area += along_m * _OPENING_M
-                    area *= max(missed[shown_before[row, column]] - missed[stride], 0.0)
-                    gain += worth[row, column] * area * (share if unseen[row, column] else 1.0)
+                    new = max(missed[shown_before[row, column]] - missed[stride], 0.0)
+                    gain += worth[row, column] * area * new * (share if unseen[row, column] else 1)
+                    if unseen[row, column] and unseen_m == 0 and share == 1:
+                        opening_m = along_m * new * (shown_before[row, column] == _NEVER)
                     shown_from[row, column] = min(shown_from[row, column], stride)
                 unseen_m += _STRIDE_M * unseen[row, column]
                 if is_wall or unseen_m > _INTO_UNSEEN_M:
@@ -158,5 +171,6 @@ def _sweep(
                     horizon = max(horizon, (top - eye_m) / along_m)
                 if top > _THING_HEIGHT_M:
                     share = _BEYOND_FURNITURE
-            gains[eye, ray] = gain
+            gains[0, eye, ray] = gain
+            gains[1, eye, ray] = opening_m * (unseen_m > _INTO_UNSEEN_M)
     return gains

@@ -51,7 +51,9 @@ class Errand:
             return self.act(observation)
         self.note = "no way to the goal on this map: forgetting it, to look again"
         navigator.forget()
-        return Verb.TURN_LEFT
+        if navigator.is_boxed_in:
+            navigator.escape.begin()
+        return navigator.escape.act() or Verb.TURN_LEFT
 
     def _set_goals(self, xy: tuple[float, float]) -> None:
         if self._stage is None or (

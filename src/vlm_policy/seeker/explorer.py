@@ -20,14 +20,15 @@ Ranking = Callable[
 
 _BLOCK = 8  # cells to a side; each block offers its roomiest cell
 _RAYS = 60
-_WORTH_A_WALK_M2, _MORE_PER_M = 2.2, 0.1
+_WORTH_A_WALK_M2, _MORE_PER_M = 2.2, 0.06
 _WORTH_A_TURN_M2 = 1.8
 _WORTH_A_STEP_M2 = 1.2  # of those that it spends to look aside and back, on its way
+_BEYOND_M2, _BEYOND_SHARE = 8.0, 0.25  # behind an opening of a metre; how far hints count there
 _LOYALTY = 1.3  # to the frontier that it is walking to
 _BOLDNESS = 0.9  # under 1, it finishes the small rooms of a wing before it leaves for a large one
 _FIXED_M = 2.0  # what any frontier costs, in turns and looks
 _ONWARD = 0.15
-_SPENT_M = 0.5
+_SPENT_M, _SHUNNED_M = 0.5, 1.5  # around a place that it has been to, or failed to get to
 _MOST_SETBACKS = 3
 _SHOWN_APART_M = 1.5
 
@@ -48,19 +49,23 @@ class Explorer:
         self.frontiers: Floats = np.empty((0, 2))  # the best of each neighbourhood, for show
         self._task, self._navigator, self._coverage = task, navigator, coverage
         self._gaze, self._ranking = gaze, ranking
-        self._spent: list[Floats] = []
+        self._spent: list[tuple[float, ...]] = []  # x, y and radius
         self._setbacks_before = 0
 
-    def choose(self, pose: Pose, weights: Floats | float) -> None:
+    def choose(self, pose: Pose, weights: Floats) -> None:
         """Set `goal` to the best frontier, or to None where none is left."""
         xy, cost_m = self._places(pose)
         rays_rad = np.arange(_RAYS) * (math.tau / _RAYS)
         # Only a view that is worth turning to is worth walking to.
         in_view = self._in_view(rays_rad, rays_rad)
-        views_m2 = np.einsum("pr,vr->pv", self._coverage.gains_m2(xy, rays_rad), in_view)
+        gains_m2 = self._coverage.gains(xy, rays_rad, np.sqrt(weights)).worth_m2
+        views_m2 = np.einsum("pr,vr->pv", gains_m2, in_view)
         worthwhile = views_m2.max(axis=1) >= _WORTH_A_WALK_M2 + _MORE_PER_M * cost_m
         xy, cost_m = xy[worthwhile], cost_m[worthwhile]
-        ranks = self._ranking(self._coverage.gains_m2(xy, rays_rad, weights).sum(axis=1), cost_m)
+        area_m2, opening_m = np.sum(self._coverage.gains(xy, rays_rad, weights), axis=2)
+        # As much may lie beyond a narrow way as beyond a wide one, and in another kind of room.
+        hints = weights[tuple(self._coverage.grid.index(xy).T)] ** _BEYOND_SHARE
+        ranks = self._ranking(area_m2 + _BEYOND_M2 * np.sqrt(opening_m) * hints, cost_m)
         is_loyal = self.goal is not None
         if self.goal is not None:
             ranks[np.linalg.norm(xy - self.goal.points[0, :2], axis=1) < 1.0] *= _LOYALTY
@@ -80,7 +85,8 @@ class Explorer:
     def leave(self) -> None:
         """The goal has given what it can, or cannot be reached."""
         if self.goal is not None:
-            self._spent.append(self.goal.points[0, :2])
+            radius_m = _SHUNNED_M if self.is_thwarted else _SPENT_M
+            self._spent.append((*self.goal.points[0, :2], radius_m))
         self.goal = None
 
     def start_over(self) -> None:
@@ -94,8 +100,8 @@ class Explorer:
         """Where to point the camera from here, if any view is worth it: the nearest good one."""
         turn_rad = math.radians(self._task.rules.turn_deg)
         rays_rad = np.arange(-_RAYS, _RAYS) * (math.pi / _RAYS)
-        eye, weights = self._gaze.eye[None, :2], np.ones(1) if arrived else weights
-        gains_m2 = self._coverage.gains_m2(eye, self._gaze.yaw_rad + rays_rad, weights)
+        eye, weights = self._gaze.eye[None, :2], np.sqrt(weights) if arrived else weights
+        gains_m2 = self._coverage.gains(eye, self._gaze.yaw_rad + rays_rad, weights).worth_m2
         half = int(math.pi / turn_rad + 1e-9)
         turns_rad = np.array(sorted(range(-half, half + 1), key=abs)) * turn_rad
         views_m2 = (self._in_view(rays_rad, turns_rad) * gains_m2).sum(axis=1)
@@ -130,8 +136,8 @@ class Explorer:
             np.divmod(blocks[tuple(block.T)].argmax(axis=1), _BLOCK)
         )
         xy = floor.centers(index)
-        spent = np.reshape(self._spent, (-1, 1, 2))
-        fresh = (np.linalg.norm(xy - spent, axis=2) > _SPENT_M).all(axis=0)
+        spent = np.reshape(self._spent, (-1, 1, 3))
+        fresh = (np.linalg.norm(xy - spent[..., :2], axis=2) > spent[..., 2]).all(axis=0)
         return xy[fresh], field[tuple(index[fresh].T)] * floor.resolution_m
 
 

@@ -9,7 +9,8 @@ from episode_core.messages import Task
 from vlm_policy.grounding.fusion import Instance, Instances
 
 # The belief that confirms an instance: at first, after one pass, and as a last resort.
-_SURE, _LIKELY, _POSSIBLE = 0.4, -0.6, -1.7
+_SURE, _LIKELY, _POSSIBLE = 0.3, -0.6, -1.4
+_PER_LOOKALIKE = 0.2
 _HOPE = 1.5  # how far under the bar a lead at hand is worth a look
 _PLAIN = 1.9  # of two instances above this, the nearer is the better
 _LOYALTY = 0.7  # to the instance that it is walking to
@@ -28,19 +29,29 @@ class Leads:
         self.current: Instance | None = None
         self.inspections: Counter[Instance] = Counter()
         self.unreachable: list[Instance] = []
-        self._task, self._bar, self._lowest = task, _SURE, _LIKELY
+        self._task, self._bar, self.has_searched_once = task, _SURE, False
 
     def note_pass_ended(self, is_last: bool) -> None:
         self._bar = min(self._bar, _POSSIBLE if is_last else _LIKELY)
-        self.unreachable, self._lowest = [], _POSSIBLE
+        self.unreachable, self.has_searched_once = [], True
+
+    def note_inspected(self, instance: Instance) -> None:
+        self.inspections[instance] += 1
+        # Where several things look as much like it, a better one is not to be waited for.
+        alike = sum(i.belief >= _LIKELY for i, count in self.inspections.items() if count)
+        self._bar = min(self._bar, max(_SURE - _PER_LOOKALIKE * (alike - 1), _LIKELY))
 
     def note_step(self, step: int, pose: Pose) -> None:
-        max_steps = self._task.rules.max_steps
+        steps_left = self._task.rules.max_steps - step
         best = max(self._reachable(), key=lambda instance: instance.belief, default=None)
-        if best is not None and best.belief >= self._lowest:
-            strides = _distance_m(best, pose) / self._task.step_m
-            if max_steps - step <= _SPARE_STEPS + _STEPS_PER_STRIDE * strides:
-                self._bar = min(self._bar, max(best.belief - _LOYALTY, self._lowest))
+        if best is None:
+            return
+        away_m = _distance_m(best, pose)
+        # While rooms are left, a long walk back to a doubtful thing is the worse bet.
+        lowest = _POSSIBLE if self.has_searched_once else _LIKELY + _BELIEF_PER_M * away_m
+        is_late = steps_left <= _SPARE_STEPS + _STEPS_PER_STRIDE * away_m / self._task.step_m
+        if is_late and best.belief >= lowest:
+            self._bar = min(self._bar, max(best.belief - _LOYALTY, min(lowest, _LIKELY)))
 
     def is_confirmed(self, instance: Instance) -> bool:
         is_well_seen = self.inspections[instance] > 0 and len(instance.hits) >= 2
@@ -65,7 +76,7 @@ class Leads:
         return self.inspections[instance] == 1 and instance.belief >= max(self._bar - 1, _POSSIBLE)
 
     def _appeal(self, instance: Instance, pose: Pose) -> float:
-        loyalty = _LOYALTY * (instance is self.current)
+        loyalty = _LOYALTY / 2 * (instance is self.current)
         return min(instance.belief, _PLAIN) + loyalty - _BELIEF_PER_M * _distance_m(instance, pose)
 
 

@@ -11,6 +11,7 @@ from episode_core.grid import Cell, FloorMap
 from episode_core.messages import Clamp, Observation, Step, Task, Verb
 from episode_core.paths import shortest_path
 from vlm_policy.moves import plan_moves, verb_toward
+from vlm_policy.seeker.escape import Escape
 from vlm_policy.seeker.gaze import Gaze
 from vlm_policy.seeker.terrain import Goal, Terrain
 from vlm_policy.seen_map import SeenMap
@@ -21,9 +22,10 @@ _DEARER_M = 0.75  # or as soon as it costs this much more than it did
 _AROUND_M = 3.0
 _WEDGED_M = 0.15  # between two refusals
 _CIRCLE_STEPS = 10
+_BOX_M = 1.5
 _HOLE_M = 1.5  # a far hole lies along the same heading from anywhere this near
 _TURN_COST_M = 0.2  # a turn adds no length, but it takes a step
-_ROOMY_COST, _CLOSED = 4.0, 1e6
+_CLOSED = 1e6
 _UNSEEN_CELLS = 3  # under the next step; fewer are gaps between rays
 
 
@@ -33,6 +35,7 @@ class Navigator:
     def __init__(self, task: Task, gaze: Gaze) -> None:
         self.seen = SeenMap(task.body)
         self.route: Floats = np.empty((0, 2))
+        self.escape = Escape(task, gaze)
         self._task, self._gaze = task, gaze
         self._bumps: list[tuple[float, float]] = []
         self._refused: list[Pose] = []
@@ -62,11 +65,17 @@ class Navigator:
     def setbacks(self) -> int:
         return len(self._bumps) + len(self._holes) // 2
 
+    @property
+    def is_boxed_in(self) -> bool:
+        """Whether it has yet to get away from where it began."""
+        return bool(np.ptp(self.seen.trail, axis=0).max() < _BOX_M)
+
     def setbacks_near(self, xy: tuple[float, float], radius_m: float) -> int:
         return sum(math.dist(xy, bump) <= radius_m for bump in self._bumps)
 
     def update(self, observation: Observation) -> None:
         self.seen.update(observation)
+        self.escape.update(observation)
         self._is_wedged = False
         self._pose, self._terrain, self._is_walking = observation.pose, None, False
         if (step := observation.last_step) and step.verb == Verb.FORWARD:
@@ -133,10 +142,8 @@ class Navigator:
         ahead = np.vstack([self._pose.advanced(self._task.step_m).xy, self.route[:20:2]])
         return self._gaze.is_down and self._unseen_cells(ahead) < _UNSEEN_CELLS
 
-    def has_room_ahead(self) -> bool:
-        """Whether a step as it stands would keep well clear of all that it knows."""
-        ahead = self._pose.advanced(self._task.step_m)
-        return self._worst_cost(ahead) < _ROOMY_COST
+    def cost_m(self, goal: Goal) -> float:
+        return float(self.terrain.field_m(goal)[self._cell])
 
     @property
     def _cell(self) -> tuple[int, int]:

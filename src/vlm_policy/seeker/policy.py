@@ -46,6 +46,9 @@ class Seeker(Policy):
         self._observation = observation
         self._gaze.update(observation)
         self._navigator.update(observation)
+        if verb := self._navigator.escape.act():
+            self.note = "boxed in: walking where the view is deepest"
+            return verb
         verb = self._job.act(observation)
         self.note = self._job.note
         return verb

@@ -29,8 +29,11 @@ _OUT_OF_REACH_M = 2.7
 # The share of an instance's points to go by, the most central first, and the share of the success
 # radius to stop within. Each is tried where the one before it is out of reach.
 _BESIDE = ((0.6, 0.7), (1.0, 0.7), (1.0, 0.95))
+_DETOUR_M = 2.0
 _WELL_KNOWN = 3  # views
 _SHOWN_BELIEF = -2.0
+_MOST_ESCAPES = 3
+_SETBACKS_PER_WAY = 3
 _MOST_THOUGHTS = 12  # changes of mind over one frame
 
 
@@ -54,8 +57,8 @@ class Search:
         self._looked_from: Pose | None = None
         self._looked_now = self._looks_next = self._has_news = self._is_exhausted = False
         self._goals: dict[tuple[Instance, float, float], Goal] = {}
-        self._steps_here = 0
-        self._crept_to: Instance | None = None
+        self._steps_here = self._escapes = 0
+        self._nearer: dict[Instance, tuple[Goal, int]] = {}
         self._yaw_rad: float | None = None  # of the view that it is turning to
 
     def act(self, observation: Observation) -> Verb:
@@ -69,8 +72,8 @@ class Search:
             self._look()
         for _ in range(_MOST_THOUGHTS):
             lead = self._leads.choose(observation.pose)
-            if lead is not self._crept_to:
-                self._crept_to = None
+            if lead not in self._nearer:
+                self._nearer = {}
             if verb := self._follow(lead) if lead else self._explore():
                 return verb
         return Verb.TURN_LEFT
@@ -88,7 +91,9 @@ class Search:
 
     @property
     def _weights(self) -> Floats:
-        return self._promise.weights(self._coverage.grid)
+        """After one pass, the target may well be in the wrong kind of room."""
+        weights = self._promise.weights(self._coverage.grid)
+        return np.maximum(weights, 1) if self._leads.has_searched_once else weights
 
     def _view_adds_something(self) -> bool:
         pose, last, lead = self._observation.pose, self._looked_from, self._leads.current
@@ -117,7 +122,7 @@ class Search:
         self._leads.instances.add(observation, look.detections)
         for hint in look.hints:
             if len(points := lift(observation, hint.box_px)):
-                self._promise.add(hint.label, tuple(points[:, :2].mean(axis=0)))
+                self._promise.add(hint.label, points[:, :2].mean(axis=0), self._gaze.eye[:2])
         self._coverage.credit_view()
         self._looked_from, self._looked_now, self._has_news = observation.pose, True, True
         self._looks_next = False
@@ -128,21 +133,36 @@ class Search:
         what = f"{self._label} ({_chance(lead):.0%})"
         if self._leads.is_confirmed(lead):
             self.note = f"walking up to the {what}"
+            if lead in self._nearer:
+                return self._step_nearer(*self._nearer[lead]) or self._face(lead)
             ways = [(share, part * self._task.rules.radius_m) for share, part in _BESIDE]
         else:
             self.note = f"taking a closer look at a possible {what}"
             ways = [(1.0, _INSPECT_M[self._leads.inspections[lead]]), (1.0, _OUT_OF_REACH_M)]
-        for share, radius_m in ways:
+        # What keeps refusing it near the thing is not on its map, so it asks for less.
+        setbacks = self._navigator.setbacks_near(tuple(lead.center[:2]), _OUT_OF_REACH_M)
+        for share, radius_m in ways[min(setbacks // _SETBACKS_PER_WAY, len(ways) - 1) :]:
             goal = Goal(_central(lead.points, share), radius_m)
             goal = self._goals.setdefault((lead, share, radius_m), goal)
             if self._navigator.cover(goal):
                 self._coverage.update(self._navigator.seen)
-            if self._navigator.arrived(goal) or lead is self._crept_to:
+            if self._navigator.arrived(goal):
+                if self._leads.is_confirmed(lead):
+                    nearer = _a_step_nearer(goal, self._observation.pose)
+                    self._nearer = {lead: (nearer, self._navigator.setbacks)}
+                    return None
                 return self._face(lead)
             if verb := self._walk(goal):
                 return verb
         self._leads.unreachable.append(lead)
         return None
+
+    def _step_nearer(self, goal: Goal, setbacks_before: int) -> Verb | None:
+        """The near edge of an instance may be a neighbour's. It goes on while that is easy."""
+        navigator = self._navigator
+        if navigator.setbacks > setbacks_before or navigator.arrived(goal):
+            return None
+        return self._walk(goal) if navigator.cost_m(goal) <= _DETOUR_M else None
 
     def _face(self, lead: Instance) -> Verb | None:
         """Facing it also shows a wall in between, if the map lacked one."""
@@ -152,20 +172,17 @@ class Search:
         if verb := gaze.aim(self._yaw_to(lead), down=rise_rad < -gaze.half_height_rad / 2):
             return verb
         if self._leads.is_confirmed(lead):
-            if lead is not self._crept_to and self._navigator.has_room_ahead():
-                self._crept_to = lead  # its near edge may be a neighbour's
-                return Verb.FORWARD
             if len(lead.hits) < _WELL_KNOWN and not self._looked_now:
                 self._look()  # from here, what it took for the thing may prove to stand before it
                 return None
             self.note = f"beside the {self._label} ({_chance(lead):.0%}, {len(lead.hits)} views)"
             return Verb.STOP
         if self._leads.inspections[lead] and self._looked_now:
-            self._leads.inspections[lead] += 1
+            self._leads.note_inspected(lead)
             self._looks_next = True  # it can get no nearer, so another angle must do
             return Verb.TURN_LEFT
         self._look()
-        self._leads.inspections[lead] += 1
+        self._leads.note_inspected(lead)
         return None
 
     def _explore(self) -> Verb | None:
@@ -190,6 +207,13 @@ class Search:
         if explorer.goal is None or self._has_news:
             explorer.choose(self._observation.pose, self._weights)
             self._has_news = False
+        if explorer.goal is None and self._navigator.is_boxed_in and self._escapes < _MOST_ESCAPES:
+            self._escapes += 1
+            self._navigator.forget()
+            self._navigator.escape.begin()
+            self._leads.unreachable = []
+            explorer.start_over()
+            return self._navigator.escape.act()
         if explorer.goal is None:
             self._end_pass()
             return None
@@ -216,6 +240,11 @@ class Search:
     def _yaw_to(self, instance: Instance) -> float:
         x, y = instance.center[:2] - self._observation.pose.xy
         return math.atan2(y, x)
+
+
+def _a_step_nearer(goal: Goal, pose: Pose) -> Goal:
+    away_m = float(np.linalg.norm(goal.points[:, :2] - pose.xy, axis=1).min())
+    return replace(goal, radius_m=max(away_m - 0.2, 0.45))
 
 
 def _central(points: Floats, share: float) -> Floats:

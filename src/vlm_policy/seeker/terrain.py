@@ -108,7 +108,7 @@ class Terrain:
         lowest_m = max(self._body.climb_m, seen.haze_m)
         band_m = max(min(_BAND_SHARE * seen.haze_m, _SURELY_SOLID_M - lowest_m), _THINNEST_BAND_M)
         solidity = np.zeros(seen.floor.cells.shape, dtype=np.float32)
-        row, column = seen.floor.index(seen.obstacles[:, :2]).T
+        row, column = seen.obstacle_cells.T
         heights = ((seen.obstacles[:, 2] - lowest_m) / band_m).astype(np.float32)
         np.maximum.at(solidity.ravel(), row * solidity.shape[1] + column, heights)
         proven = (self._count(bumps, _BUMP_PROVES_M) > 0) & (solidity > 0)
