@@ -82,7 +82,9 @@ def cost(args: argparse.Namespace, scratch: Path) -> None:
             for _ in range(args.copies)
         ]
         capture = scratch / "dense.ply"
-        save_ply(capture, joined(*parts))
+        dense = joined(*parts)
+        terms = max((args.degree + 1) ** 2 - dense.sh.shape[1], 0)
+        save_ply(capture, replace(dense, sh=np.pad(dense.sh, ((0, 0), (0, terms), (0, 0)))))
     environment = os.environ | {"SPLAT_SIM_CACHE": str(scratch)}
     for name in ("first", "cached"):
         print(name, end=": ", flush=True)
@@ -98,6 +100,7 @@ if __name__ == "__main__":
     parser.add_argument("capture", nargs="?", type=Path)
     parser.add_argument("--count", type=int, default=20, help="rotations or seeds")
     parser.add_argument("--copies", type=int, default=1)
+    parser.add_argument("--degree", type=int, default=0, help="of the copies' harmonics, at least")
     parser.add_argument(
         "--blind",
         type=float,

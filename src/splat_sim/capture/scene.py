@@ -16,7 +16,8 @@ from splat_sim.capture.gaussians import Gaussians
 from splat_sim.capture.invented import load_invented
 from splat_sim.capture.layout import Findings, Layout
 from splat_sim.capture.objects import load_objects
-from splat_sim.render import PackedScene, Renderer, pack
+from splat_sim.render import PackedScene, Renderer
+from splat_sim.render.packing import pack_into
 
 
 def _code_hash() -> str:
@@ -100,8 +101,8 @@ def _fill(
     from splat_sim.capture.plan import find_layout  # a cached start does not wait for SciPy
 
     gaussians = load_gaussians(files.splat, options.level)
-    (folder / "packed").mkdir()
-    pack(gaussians).save(folder / "packed")
+    pack_into(gaussians, folder / "packed")
+    gaussians = replace(gaussians, sh=gaussians.sh[:, :1].copy())  # frees up to 3/4 of the memory
     renderer = Renderer(PackedScene.load(folder / "packed"), "cpu")
     try:
         find_layout(gaussians, renderer, cameras, options, body).save(folder)

@@ -1,7 +1,9 @@
 """Gaussians to a `PackedScene`."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +26,23 @@ _BOX_SLACK = 1e-6  # of a coordinate: covers float32 rounding here and in the ke
 
 def pack(gaussians: "Gaussians") -> PackedScene:
     """Orders and bounds the gaussians, and leaves out those that could never be seen."""
+    runs, batches, facts = _packed(gaussians)
+    layout = scene.array_layout(runs, facts["sh_degree"])
+    arrays = {name: scene.aligned_empty(*spec) for name, spec in layout.items()}
+    filled = dict.fromkeys(arrays, 0)
+    for batch in batches:
+        for name, rows in batch.items():
+            arrays[name][filled[name] :][: len(rows)] = rows
+            filled[name] += len(rows)
+    return PackedScene(**arrays, **facts)
+
+
+def pack_into(gaussians: "Gaussians", folder: Path) -> None:
+    """`pack(gaussians).save(folder)`, without ever holding the result in memory."""
+    scene.write_scene(folder, *_packed(gaussians))
+
+
+def _packed(gaussians: "Gaussians") -> tuple[int, Iterator[dict[str, NDArray]], dict[str, Any]]:
     sh_degree = _checked_sh_degree(gaussians)
     means = np.ascontiguousarray(gaussians.means, np.float32)
     reach = _reach(gaussians)
@@ -32,22 +51,15 @@ def pack(gaussians: "Gaussians") -> PackedScene:
         kept &= np.abs(coordinate) < _MAX_LENGTH
     order = spatial_order(means, reach, kept)
 
-    runs = len(order) // RUN_SIZE
-    layout = scene.array_layout(runs, sh_degree)
-    arrays = {name: scene.aligned_empty(*spec) for name, spec in layout.items()}
-    filled = dict.fromkeys(arrays, 0)
-    for first in range(0, runs, _RUNS_PER_BATCH):
-        index = order[first * RUN_SIZE : (first + _RUNS_PER_BATCH) * RUN_SIZE]
-        for name, rows in _pack_runs(gaussians, reach, index, sh_degree).items():
-            arrays[name][filled[name] :][: len(rows)] = rows
-            filled[name] += len(rows)
-    arrays["harmonics"][len(order) :] = 0
-    return PackedScene(
-        **arrays,
-        source_count=len(means),
-        sh_degree=sh_degree,
-        antialiased=bool(gaussians.antialiased),
-    )
+    def batches() -> Iterator[dict[str, NDArray]]:
+        size = _RUNS_PER_BATCH * RUN_SIZE
+        for first in range(0, len(order), size):
+            yield _pack_runs(gaussians, reach, order[first : first + size], sh_degree)
+        yield {"harmonics": np.zeros((FANOUT, scene.harmonic_words(sh_degree)), np.int32)}
+
+    antialiased = bool(gaussians.antialiased)
+    facts = {"source_count": len(means), "sh_degree": sh_degree, "antialiased": antialiased}
+    return len(order) // RUN_SIZE, batches(), facts
 
 
 def _checked_sh_degree(gaussians: "Gaussians") -> int:

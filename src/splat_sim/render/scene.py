@@ -7,6 +7,8 @@ siblings. The last run is padded with gaussians too faint to be seen.
 
 import json
 import math
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -59,17 +61,9 @@ class PackedScene:
 
     def save(self, folder: Path | str) -> None:
         """Writes new files into `folder`; the header comes last, and marks them complete."""
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        header = {name: value for name, value in vars(self).items() if name not in _ARRAYS}
-        try:
-            for name in _ARRAYS:
-                # Never in place: another process may have the old file mapped.
-                with (folder / f"{name}.npy").open("xb") as file:
-                    np.save(file, getattr(self, name), allow_pickle=False)
-        except FileExistsError as error:
-            raise BadInput(f"{error.filename} exists: save into a new folder") from error
-        (folder / _HEADER).write_text(json.dumps({"format": self.FORMAT, **header}))
+        facts = {name: value for name, value in vars(self).items() if name not in _ARRAYS}
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        write_scene(Path(folder), len(self.group_boxes), [arrays], facts)
 
     @classmethod
     def load(cls, folder: Path | str) -> "PackedScene":
@@ -86,6 +80,26 @@ class PackedScene:
             return cls(**arrays, **header)
         except (OSError, ValueError, TypeError, EOFError) as error:
             raise BadInput(f"{folder} is no packed scene ({error}): pack it again") from error
+
+
+def write_scene(
+    folder: Path, runs: int, batches: Iterable[dict[str, NDArray]], facts: dict[str, Any]
+) -> None:
+    """`batches` hold the next rows of each array, and `facts` the other fields of the scene."""
+    folder.mkdir(parents=True, exist_ok=True)
+    layout, files = array_layout(runs, facts["sh_degree"]), {}
+    with ExitStack() as stack:
+        for name, (shape, dtype) in layout.items():
+            try:  # never in place: another process may have the old file mapped
+                files[name] = stack.enter_context((folder / f"{name}.npy").open("xb"))
+            except FileExistsError as error:
+                raise BadInput(f"{error.filename} exists: save into a new folder") from error
+            header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(files[name], header)
+        for batch in batches:
+            for name, rows in batch.items():
+                files[name].write(np.ascontiguousarray(rows, layout[name][1]).reshape(-1).data)
+    (folder / _HEADER).write_text(json.dumps({"format": PackedScene.FORMAT, **facts}))
 
 
 def harmonic_words(sh_degree: int) -> int:

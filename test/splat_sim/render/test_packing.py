@@ -6,6 +6,7 @@ import pytest
 
 from episode_core.errors import BadInput
 from splat_sim.render import PackedScene, Renderer, pack
+from splat_sim.render.packing import pack_into
 from splat_sim.render.scene import BOX_HALF_SIZE
 from support.render_scenes import cloud, pinhole, pose, same_frame
 
@@ -41,6 +42,13 @@ def test_a_saved_scene_is_mapped_and_renders_the_same(tmp_path, count, sh_degree
     loaded = PackedScene.load(tmp_path / "scene")
     assert isinstance(loaded.chunks.base, np.memmap)
     assert same_frame(Renderer(loaded).render(*CAMERA), Renderer(scene).render(*CAMERA))
+
+
+@pytest.mark.parametrize(("count", "sh_degree"), [(0, 0), (500, 0), (20_000, 3)])
+def test_packing_into_a_folder_gives_the_same_scene(tmp_path, count, sh_degree):
+    gaussians = cloud(count, sh_degree=sh_degree)
+    pack_into(gaussians, tmp_path)
+    np.testing.assert_equal(vars(PackedScene.load(tmp_path)), vars(pack(gaussians)))
 
 
 def test_saving_never_overwrites(tmp_path):
