@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from episode_core.arrays import Floats, Ints, Mask
 from episode_core.config import Body
 from episode_core.footprint import Footprint
+from episode_core.geometry import Pose
 from episode_core.grid import Cell, FloorMap
 from episode_core.objects import SceneObject
 from episode_core.paths import distance_field, shortest_path, sight_costs, taut_length
@@ -92,8 +93,10 @@ class SuccessRegion:
         """The shortest walk from `xy` to the region; inf where there is none."""
         if self.reached(xy):
             return 0.0
-        if self._floor is None:
-            return math.dist(xy, self.nearest_points([xy])[0]) - self.radius_m
+        x, y = self.nearest_points([xy])[0].tolist()
+        straight_m = math.dist(xy, (x, y)) - self.radius_m
+        if self._floor is None or self._is_straight(Pose(*xy), (x, y), straight_m):
+            return straight_m
         cell = self.floor.cell_at(*xy)
         if cell is None or not math.isfinite(self.field_m[cell]):
             return math.inf
@@ -105,6 +108,13 @@ class SuccessRegion:
         overshoot_m = self.radius_m - math.dist(end, self.nearest_points([end])[0])
         length_m = taut_length(self.walkable, np.vstack([begin, path])) * resolution_m
         return max(length_m - min(overshoot_m, resolution_m), 1e-3)
+
+    def _is_straight(self, start: Pose, xy: tuple[float, float], length_m: float) -> bool:
+        """Whether a walk of this length toward `xy` is free, and ends in the region."""
+        start = start.turned(start.bearing_to(xy))
+        if length_m <= 0 or self.floor.travel(start, length_m, self.body.radius_m) < length_m:
+            return False
+        return self.reached(start.advanced(length_m + 1e-6).xy) is not None
 
 
 def _in_sight(
