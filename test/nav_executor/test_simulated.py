@@ -79,6 +79,14 @@ def test_low_points_stop_it_where_the_map_agrees_and_are_haze_where_it_does_not(
         assert drive(world, base_in(world), *[Verb.FORWARD] * 11).clamp == clamp
 
 
+def test_a_point_inside_the_body_is_fog_in_a_capture_and_blocks_a_real_robot():
+    world, pose = BoxWorld(box("fog", 1.1, 2.95, 1.12, 3.05, 1, 1.3), mapped=[]), Pose(1, 3)
+    for capture, clamp in ((world.place.floor, Clamp.NONE), (None, Clamp.DEPTH)):
+        guard = DepthGuard(Body(), 0.25, capture)
+        guard.observe(world.observe(pose))
+        assert guard.allow(pose, 0.25)[1] == clamp
+
+
 def test_a_rug_a_lintel_and_door_posts_do_not_stop_it():
     world = BoxWorld(
         box("rug", 2, 2, 3, 4, 0, 0.03),

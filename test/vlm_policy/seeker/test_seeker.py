@@ -8,6 +8,7 @@ import pytest
 
 from episode_core.config import load_config
 from episode_core.geometry import Pose
+from episode_core.grid import FloorMap
 from episode_core.messages import DepthImage
 from nav_executor.simulated import SimulatedBase
 from splat_lab.loop import run_episode
@@ -125,13 +126,37 @@ def test_an_instruction_that_names_nothing_is_a_fault():
     assert "names nothing" in result["detail"]
 
 
-def test_a_stove_draws_the_search_for_a_kettle_and_a_bed_repels_it():
+def test_a_stove_draws_the_search_for_a_kettle_in_its_own_room_and_a_bed_repels_it():
+    walls = FloorMap(np.zeros((40, 120), np.uint8), (0.0, 0.0), 0.1)
+    walls.cells[:, [40, 80]] = 1
     promise = Promise(np.array([float(thing == "kettle") for thing in THINGS]))
-    promise.add("stove", (0.5, 2))
-    promise.add("bed", (6, 2))
-    floor = TWO_ROOMS.place.floor
-    weights = promise.weights(floor)
-    assert weights[floor.cell_at(0.5, 2)] > 1.5 > 1 > weights[floor.cell_at(6, 2)]
+    promise.add("stove", np.array([4.0, 2]), seen_from=np.array([1.0, 2]))
+    promise.add("bed", np.array([10.0, 2]), seen_from=np.array([9.0, 2]))
+    kitchen, hall, bedroom = (promise.weights(walls)[walls.cell_at(x, 2)] for x in (2, 5, 10))
+    assert kitchen > 1.5 and hall == pytest.approx(1) and bedroom < 0.7
+
+
+def test_it_stops_at_a_goal_whose_region_is_a_sliver():
+    bed = box("bed", 3, 0, 6.5, 4, z1=0.6)
+    result = walk(BoxWorld(bed, size=(6.5, 4)), goal=(3.76, 2, 0))
+    assert result["outcome"] == "arrived"
+
+
+class Foggy(BoxWorld):
+    """Each view from the start shows a wall around it, but for a slit along -Y."""
+
+    def observe(self, pose, *args):
+        view = super().observe(pose, *args)
+        if pose.distance_to((1, 2)) > 0.1:
+            return view
+        is_slit = (np.abs(np.arange(160) - 80) < 20) & (math.sin(pose.yaw_rad) < -0.99)
+        return replace(view, depth=np.where(is_slit, view.depth, np.minimum(view.depth, 0.6)))
+
+
+def test_it_walks_out_of_fog_that_walls_it_in():
+    world = Foggy(BED, size=(6.5, 4))
+    spec = world.spec("objectnav", target="bed", start=(1, 2, 0))
+    assert run_episode(world, spec, with_sight(Seeker, CONFIG, TrueSight([BED])))["arrived"]
 
 
 def test_a_goal_point_imports_no_torch():
