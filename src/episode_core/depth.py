@@ -12,6 +12,7 @@ VOXEL_M = 0.05
 _SAMPLES_PER_RAD = 160  # a chair leg 2 m away still gets a column of samples
 _MIN_SAMPLES = 3  # with the area below, this drops the pixels that fly off an edge
 _MIN_AREA_M2 = 4e-4
+_NOWHERE = -(1 << 63)  # the key of no voxel
 
 
 def surface_points(image: DepthImage, range_m: float, low_m: float, high_m: float) -> Floats:
@@ -87,38 +88,62 @@ def _voxel_sums(
     depth: Floats, K: Floats, pose: Floats, stride: int, range_m: float, low: float, high: float
 ) -> Floats:
     height, width = depth.shape
-    samples = (height // stride + 1) * (width // stride + 1)
+    right = (np.arange(stride // 2, width, stride) + 0.5 - K[0, 2]) / K[0, 0]
+    samples = (height // stride + 1) * len(right)
     sums = np.empty((samples, 5))  # x, y, z, count, area of each voxel met
     keys, table, count = np.empty(samples, np.int64), _empty_table(samples), 0
     area_per_m2 = stride * stride / (K[0, 0] * K[1, 1])
-    right = (np.arange(width) + 0.5 - K[0, 2]) / K[0, 0]
-    last_key, slot = 0, -1
+    line, line_keys = np.empty((4, len(right))), np.full(len(right) + 1, _NOWHERE)
     for row in range(stride // 2, height, stride):
         down = (row + 0.5 - K[1, 2]) / K[1, 1]
-        ray_x, ray_y = pose[0, 1] * down + pose[0, 2], pose[1, 1] * down + pose[1, 2]
-        ray_z = pose[2, 1] * down + pose[2, 2]
-        for column in range(stride // 2, width, stride):
-            d = depth[row, column]
-            if not 0 < d <= range_m:
+        for i in range(len(right)):
+            line[3, i] = depth[row, np.uint64(stride // 2 + i * stride)]
+        if not _unproject(line, line_keys, pose, right, down, range_m, low, high):
+            continue
+        x = y = z = area = run = 0.0
+        for i in range(len(right)):
+            key = line_keys[i]
+            if key == _NOWHERE:
                 continue
-            z = pose[2, 3] + d * (ray_z + pose[2, 0] * right[column])
-            if not low < z < high:
+            x, y, z, run = x + line[0, i], y + line[1, i], z + line[2, i], run + 1
+            area += line[3, i] ** 2
+            if key == line_keys[np.uint64(i + 1)]:  # neighbours mostly share a voxel
                 continue
-            x = pose[0, 3] + d * (ray_x + pose[0, 0] * right[column])
-            y = pose[1, 3] + d * (ray_y + pose[1, 0] * right[column])
-            key = _key(x, y, z)
-            if slot < 0 or key != last_key:  # neighbours mostly share a voxel
-                at = _place(table, keys, key)
-                if table[at] < 0:
-                    table[at], keys[count], sums[count] = count, key, 0
-                    count += 1
-                last_key, slot = key, table[at]
-            sums[slot, 0] += x
-            sums[slot, 1] += y
-            sums[slot, 2] += z
-            sums[slot, 3] += 1
-            sums[slot, 4] += d * d * area_per_m2
+            at = _place(table, keys, key)
+            if table[at] < 0:
+                table[at], keys[count], sums[count] = count, key, 0
+                count += 1
+            for field, value in enumerate((x, y, z, run, area * area_per_m2)):
+                sums[np.uint32(table[at]), field] += value
+            x = y = z = area = run = 0.0
     return sums[:count]
+
+
+@njit(cache=True, nogil=True)
+def _unproject(
+    line: Floats,
+    keys: Ints,
+    pose: Floats,
+    right: Floats,
+    down: float,
+    range_m: float,
+    low: float,
+    high: float,
+) -> int:
+    """From the depths in `line[3]`: x, y and z, and keys. Without a branch, so that it vectorises."""
+    xs, ys, zs, depths = line[0], line[1], line[2], line[3]
+    (ax, bx, cx, x0), (ay, by, cy, y0), (az, bz, cz, z0) = pose[0], pose[1], pose[2]
+    kept = 0
+    for i in range(len(right)):
+        is_near = (depths[i] > 0) & (depths[i] <= range_m)
+        d = depths[i] if is_near else 0.0
+        x = xs[i] = x0 + d * (bx * down + cx + ax * right[i])
+        y = ys[i] = y0 + d * (by * down + cy + ay * right[i])
+        z = zs[i] = z0 + d * (bz * down + cz + az * right[i])
+        counts = is_near & (z > low) & (z < high)
+        keys[i] = _key(x, y, z) if counts else _NOWHERE
+        kept += counts
+    return kept
 
 
 @njit(cache=True)

@@ -50,7 +50,7 @@ class JudgeNode(GraphNode):
 
     def __init__(self) -> None:
         super().__init__()
-        simulated = declare_group(self, Wiring()).simulated
+        simulated = self.in_lockstep = declare_group(self, Wiring()).simulated
         self._recording = declare_group(self, Output(), "record").record
         self._resolver = "simulator" if simulated else "executor"
         self._roles = ["simulator"] * simulated + ["policy", "executor"]

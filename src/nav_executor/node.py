@@ -17,12 +17,13 @@ _EARLY_VERBS = 64  # a verb may overtake its episode's spec or its depth image
 
 class ExecutorNode(GraphNode):
     role = "executor"
+    in_lockstep = True
 
     def __init__(self) -> None:
         super().__init__()
         self._base: SimulatedBase | None = None  # between episodes nothing moves
         self._body = self.config.body
-        self._episode = self._ended = self._index = self._frame_ns = 0
+        self._episode = self._ended = self._index = self._frame_ns = self._seen_ns = 0
         self._verbs: dict[int, str] = {}
         self._step = self.publisher(topics.STEP)
         self._odom = self.publisher(topics.ODOM)
@@ -60,7 +61,13 @@ class ExecutorNode(GraphNode):
     def _advance(self) -> None:
         """Only the first verb for the present frame counts, and the move ends that frame."""
         base, answered_ns = self._base, self._frame_ns
-        if not (base and answered_ns in self._verbs and (frame := self._camera.frame(answered_ns))):
+        if not (base and (frame := self._camera.frame(answered_ns))):
+            return
+        if self._seen_ns != answered_ns:  # while the policy thinks
+            self._seen_ns = answered_ns
+            with self.working():
+                base.observe(depth_image_from(frame, base.pose, self._body))
+        if answered_ns not in self._verbs:
             return
         word = self._verbs.pop(answered_ns)
         if word not in list(Verb):
@@ -68,7 +75,7 @@ class ExecutorNode(GraphNode):
             self._fault.publish(msg.Fault(episode=self._episode, outcome=outcome, detail=detail))
             return
         with self.working():
-            step = base.execute(Verb(word), depth_image_from(frame, base.pose, self._body))
+            step = base.move(Verb(word))
         self._frame_ns = now_ns(answered_ns)
         self._step.publish(
             conversions.step_msg(step, self._episode, self._index, answered_ns, self._frame_ns)

@@ -17,7 +17,14 @@ class SimulatedBase:
 
     def execute(self, verb: Verb, image: DepthImage) -> Step:
         """Carry out `verb`, which answers the frame whose depth is `image`."""
+        self.observe(image)
+        return self.move(verb)
+
+    def observe(self, image: DepthImage) -> None:
         self._guard.observe(image)
+
+    def move(self, verb: Verb) -> Step:
+        """`execute`, for the frame that was last observed."""
         amount = asked(verb, self._task)
         if verb in TRANSLATIONS:
             step = self._translate(verb, amount)

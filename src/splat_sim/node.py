@@ -25,6 +25,7 @@ from splat_sim.world import World
 
 class SimulatorNode(GraphNode):
     role = "simulator"
+    in_lockstep = True
 
     def __init__(self) -> None:
         super().__init__()

@@ -28,8 +28,10 @@ class World:
 
     def viewmat(self, pose: Pose) -> Floats:
         """File frame to camera. It carries the capture's scale, so depth is in metres."""
-        map_from_camera = pose.map_from_camera(self.config.body.camera_height_m)
-        viewmat: Floats = np.linalg.solve(map_from_camera, self.place.map_from_file)
+        rows = pose.map_from_camera(self.config.body.camera_height_m).tolist()[:3]
+        *axes, (x, y, z) = zip(*rows, strict=True)  # as floats, since NumPy's inverse takes 0.1 ms
+        camera_from_map = [(a, b, c, -a * x - b * y - c * z) for a, b, c in axes]
+        viewmat: Floats = np.dot([*camera_from_map, (0, 0, 0, 1)], self.place.map_from_file)
         return viewmat
 
     def render(self, pose: Pose) -> Frame:

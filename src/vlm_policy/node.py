@@ -22,7 +22,7 @@ class PolicyNode(GraphNode):
     def __init__(self) -> None:
         super().__init__()
         self._recording = declare_group(self, Output(), "record").record
-        simulated = declare_group(self, Wiring()).simulated
+        simulated = self.in_lockstep = declare_group(self, Wiring()).simulated
         self._episode, self._begun = 0, 0
         self._task: Task | None = None
         self._spec: msg.EpisodeSpec | None = None

@@ -17,11 +17,11 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
-from rclpy.subscription import Subscription
 
 from episode_core.errors import BadInput, PolicyError
 from episode_core.ros import topics
 from episode_core.ros.conversions import text
+from episode_core.ros.inputs import Inputs
 from episode_core.ros.interfaces import Heartbeat
 from episode_core.ros.lifeline import Parent
 from episode_core.ros.parameters import declare_config
@@ -38,6 +38,7 @@ class GraphNode(Node):
     """Subclass it, and give it to `run`. All callbacks run on the main thread."""
 
     role: ClassVar[str]
+    in_lockstep = False  # with a simulator: nothing real moves, so its timers can wait a moment
     # Of the process, as its signals are: one may come before the node is made.
     stopping: ClassVar[bool] = False
     _interruptible: ClassVar[bool] = False
@@ -45,7 +46,7 @@ class GraphNode(Node):
     def __init__(self) -> None:
         super().__init__(self.role)
         self.config = declare_config(self)
-        self._inputs: list[Subscription] = []
+        self._inputs, self._has_heard = Inputs(self), False
         self._status = Heartbeat(role=self.role, instance=time.time_ns())
         self._heart = self.publisher(topics.HEARTBEAT)
         self._closed = threading.Event()
@@ -79,10 +80,12 @@ class GraphNode(Node):
         qos: QoSProfile | None = None,
         raw: bool = False,
     ) -> None:
+        def hear(message: Any) -> None:
+            self._has_heard = True
+            callback(message)
+
         qos = qos or topics.latched(_QUEUE)
-        self._inputs.append(
-            self.create_subscription(topic.type, topic.name, callback, qos, raw=raw)
-        )
+        self.create_subscription(topic.type, topic.name, hear, qos, raw=raw)
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -126,20 +129,15 @@ class GraphNode(Node):
         executor.add_node(self)
         while not self.stopping:
             executor.spin_once()
-            self._take_waiting()
+            self._inputs.take()
+            if self.in_lockstep and self._has_heard:
+                self._inputs.follow(lambda: self.stopping)
+                self._has_heard = False
         self.on_stop()
         deadline = time.monotonic() + _LINGER_S
         while self.lingers() and time.monotonic() < deadline:
             executor.spin_once()
         executor.spin_once(0.0)  # an action's reply is sent by a task of its own
-
-    def _take_waiting(self) -> None:
-        """A frame's messages come together, and each wake of rclpy's executor takes 0.5 ms."""
-        for subscription in self._inputs:
-            with subscription.handle:
-                taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
-            if taken:
-                subscription.callback(taken[0])
 
     @staticmethod
     def on_signal(*_: object) -> None:
