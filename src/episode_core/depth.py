@@ -130,7 +130,7 @@ def _unproject(
     low: float,
     high: float,
 ) -> int:
-    """From the depths in `line[3]`: x, y and z, and keys. Without a branch, so that it vectorises."""
+    """From the depths in `line[3]`: x, y and z, and keys. It has no branch, so it vectorises."""
     xs, ys, zs, depths = line[0], line[1], line[2], line[3]
     (ax, bx, cx, x0), (ay, by, cy, y0), (az, bz, cz, z0) = pose[0], pose[1], pose[2]
     kept = 0

@@ -28,7 +28,7 @@ def pack(gaussians: "Gaussians") -> PackedScene:
     """Orders and bounds the gaussians, and leaves out those that could never be seen."""
     runs, batches, facts = _packed(gaussians)
     layout = scene.array_layout(runs, facts["sh_degree"])
-    arrays = {name: scene.aligned_empty(*spec) for name, spec in layout.items()}
+    arrays: dict[str, Any] = {name: scene.aligned_empty(*spec) for name, spec in layout.items()}
     filled = dict.fromkeys(arrays, 0)
     for batch in batches:
         for name, rows in batch.items():

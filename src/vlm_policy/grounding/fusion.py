@@ -19,7 +19,7 @@ _TOUCH_M = 0.2
 _OCCLUDED_M = 0.25
 _FAIR_VIEW = 0.6  # a view that shows less of an instance says nothing against it
 _CLEAR_RANGE_M = 3.0  # further views count for less
-_EDGE_SHARE, _CUT_WEIGHT = 0.01, 0.5
+_EDGE_SHARE = 0.01
 _COMPARED_POINTS = 150
 
 
@@ -74,7 +74,9 @@ class Instance:
 class Instances:
     """Labels are fused each on its own: one thing may be an instance of two."""
 
-    def __init__(self) -> None:
+    def __init__(self, cut_weight: float = 1.0) -> None:
+        """`cut_weight` is that of a box which the picture's side cuts off."""
+        self._cut_weight = cut_weight
         self.all: list[Instance] = []
         self.pictures = 0
 
@@ -88,7 +90,8 @@ class Instances:
             instance = self._match(detection.label, points)
             if instance not in matched:
                 score = max(detection.score, _MISS)
-                weight = _weight(image, points) * _wholeness(image, detection.box_px)
+                is_cut = _is_cut(image, detection.box_px)
+                weight = _weight(image, points) * (self._cut_weight if is_cut else 1.0)
                 view = View(self.pictures, score, weight, detection.box_px)
                 instance.absorb(points, view)
                 matched.append(instance)
@@ -119,10 +122,9 @@ def overlap(a: Floats, b: Floats) -> float:
     return float(np.sqrt(touch.any(axis=0).mean() * touch.any(axis=1).mean()))
 
 
-def _wholeness(image: DepthImage, box_px: Floats) -> float:
-    """A thing that the picture's side cuts off is easily taken for another."""
+def _is_cut(image: DepthImage, box_px: Floats) -> bool:
     width = image.depth.shape[1]
-    return _CUT_WEIGHT if min(box_px[0], width - box_px[2]) < _EDGE_SHARE * width else 1.0
+    return bool(min(box_px[0], width - box_px[2]) < _EDGE_SHARE * width)
 
 
 def _weight(image: DepthImage, points: Floats) -> float:

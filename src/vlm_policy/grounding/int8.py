@@ -44,7 +44,7 @@ class _Linear:
     def __call__(self, tokens: Floats) -> Floats:
         rounded, scales = _rounded(tokens)
         weights = self._packed, self._scales, self._zeros, None
-        as_is = 1.0, 0, torch.float32, "none", [], ""
+        as_is: tuple[Any, ...] = 1.0, 0, torch.float32, "none", [], ""
         products: Floats = torch.ops.onednn.qlinear_pointwise(
             torch.from_numpy(rounded), 1.0, _ZERO, *weights, *as_is
         ).numpy()
@@ -55,7 +55,7 @@ class _Linear:
 class _Layer(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, layer: Any, heads: int, gate: tuple[float, float]) -> None:
         super().__init__()
-        attention, self._heads, self._gate = layer.self_attn, heads, np.float32(gate)
+        attention, self._heads, self._gate = layer.self_attn, heads, np.array(gate, np.float32)
         self._norm1, self._norm2 = layer.layer_norm1.float(), layer.layer_norm2.float()
         self._qkv = _Linear(attention.q_proj, attention.k_proj, attention.v_proj)
         self._out = _Linear(attention.out_proj)

@@ -12,6 +12,7 @@ from vlm_policy.grounding.fusion import Instance, Instances
 _SURE, _LIKELY, _POSSIBLE = 0.3, -0.6, -1.4
 _PER_LOOKALIKE = 0.2
 _HOPE = 1.5  # how far under the bar a lead at hand is worth a look
+_CUT_WEIGHT = 0.5  # half a thing is easily taken for another
 _PLAIN = 1.9  # of two instances above this, the nearer is the better
 _LOYALTY = 0.7  # to the instance that it is walking to
 _BELIEF_PER_M = 0.08
@@ -25,7 +26,7 @@ class Leads:
     """
 
     def __init__(self, task: Task) -> None:
-        self.instances = Instances()
+        self.instances = Instances(_CUT_WEIGHT)
         self.current: Instance | None = None
         self.inspections: Counter[Instance] = Counter()
         self.unreachable: list[Instance] = []
