@@ -16,7 +16,8 @@ class Encoder:
     option: str  # the setting that names it
     model_types: tuple[str, ...]
 
-    def __init__(self, name: str, threads: int) -> None:
+    def __init__(self, name: str, threads: int, rough: bool = False) -> None:
+        """`rough` allows 8-bit integers: twice the speed, for logits that are a little off."""
         import transformers
 
         from vlm_policy.grounding import int8
@@ -31,7 +32,7 @@ class Encoder:
         model_class, tokenizer_class = self._classes(transformers)
         self._model = load_pretrained(model_class, name, self.option, dtype=best_dtype()).eval()
         self._tokenizer = load_pretrained(tokenizer_class, name, self.option)
-        if int8.is_native():
+        if rough and int8.is_native():
             int8.quantise(self._model.base_model.vision_model)
 
     def texts(self, labels: Sequence[str]) -> Floats:

@@ -39,11 +39,11 @@ class Grounder:
     """
 
     def __init__(self, options: SeekerOptions) -> None:
-        self._detector = Detector(options.detector, options.detector_threads)
+        self._detector = Detector(options.detector, options.detector_threads, rough=True)
         self._verifier: Verifier | None = None
         self.name = options.detector
         if options.verifier.lower() != "none":
-            self._verifier = Verifier(options.verifier, options.detector_threads)
+            self._verifier = Verifier(options.verifier, options.detector_threads, rough=True)
             self.name += f" + {options.verifier}"
 
     def likeness(self, label: str) -> Floats:

@@ -51,7 +51,10 @@ class Escape:
             for view, depth_m in self._views
             if all(self._turns(view, refused) > 0.5 for refused in self._refused)
         ]
-        return (self._gaze.aim(max(ways)[1]) or Verb.FORWARD) if ways else Verb.TURN_LEFT
+        if not ways:
+            return Verb.TURN_LEFT
+        # Looking down shows the executor what is low and near.
+        return self._gaze.aim(max(ways)[1], down=True) or Verb.FORWARD
 
     def _turns(self, a: Pose, b: Pose) -> float:
         return abs(wrap_angle(a.yaw_rad - b.yaw_rad)) / self._turn_rad
