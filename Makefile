@@ -12,6 +12,8 @@ ros_prefixes := $(addsuffix /%,$(subst :, ,$(AMENT_PREFIX_PATH)))
 export LD_LIBRARY_PATH := $(subst $(space),:,$(filter-out $(ros_prefixes),$(subst :, ,$(LD_LIBRARY_PATH))))
 unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH PYTHONPATH RMW_IMPLEMENTATION
 unexport ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
+# pip compiles nothing here, so without this each node would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint wheel-test
 
