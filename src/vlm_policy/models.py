@@ -17,22 +17,29 @@ def load_pretrained(cls: Any, name: str, option: str, **kwargs: Any) -> Any:
     with _quiet():
         if folder.is_dir():
             try:
-                return cls.from_pretrained(str(folder), **kwargs)
+                return _whole(cls.from_pretrained(str(folder), **kwargs))
             except Exception as error:
                 cause = str(error).strip().partition("\n")[0]
                 raise BadInput(f"{flag} {name} holds no usable model: {cause}") from error
         try:
             # The cache first, so that a model that is already here needs no network.
-            return cls.from_pretrained(name, **{**kwargs, "local_files_only": True})
+            return _whole(cls.from_pretrained(name, **{**kwargs, "local_files_only": True}))
         except Exception:
             pass
         try:
-            return cls.from_pretrained(name, **kwargs)
+            return _whole(cls.from_pretrained(name, **kwargs))
         except Exception as error:
             raise BadInput(
                 f"model {name} cannot be downloaded or loaded ({type(error).__name__}): check its "
                 f"name and the network, or point {flag} at a folder that holds a copy"
             ) from error
+
+
+def _whole(part: Any) -> Any:
+    """Given a config and no vocabulary, transformers makes a tokenizer that knows no word."""
+    if hasattr(part, "tokenize") and not any("the" in piece for piece in part.tokenize("the")):
+        raise OSError("its tokenizer's files are missing")
+    return part
 
 
 def best_dtype() -> Any:

@@ -1,7 +1,9 @@
 import pytest
 import torch
-from transformers import AutoConfig
+from huggingface_hub import hf_hub_download
+from transformers import AutoConfig, AutoTokenizer
 
+from episode_core.config import SeekerOptions
 from episode_core.errors import BadInput
 from vlm_policy.models import best_dtype, load_pretrained
 
@@ -31,6 +33,21 @@ def test_a_folder_is_loaded_quietly_or_named(tmp_path, capfd):
     (tmp_path / "config.json").write_text('{"model_type": "llama", "pad_token_id": 999999}')
     assert load_pretrained(AutoConfig, str(tmp_path), "model").model_type == "llama"
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("cached", [[], ["tokenizer_config.json", "vocab.json"]])
+def test_a_first_or_interrupted_download_is_completed(tmp_path, cached):
+    name = SeekerOptions().detector
+    for file in ["config.json", *cached]:
+        hf_hub_download(name, file, cache_dir=tmp_path)
+    tokenizer = load_pretrained(AutoTokenizer, name, "detector", cache_dir=tmp_path)
+    assert tokenizer.tokenize("water cooler") == ["water</w>", "cooler</w>"]
+
+
+def test_a_folder_without_its_vocabulary_is_refused(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "owlvit"}')
+    with pytest.raises(BadInput, match="its tokenizer's files are missing"):
+        load_pretrained(AutoTokenizer, str(tmp_path), "detector")
 
 
 @pytest.mark.parametrize(
