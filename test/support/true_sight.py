@@ -4,7 +4,7 @@ import numpy as np
 
 from episode_core.geometry import transform
 from vlm_policy.grounding.grounder import Detection, Look
-from vlm_policy.grounding.vocabulary import THINGS
+from vlm_policy.grounding.vocabulary import ROOMS, THINGS
 
 
 class TrueSight:
@@ -17,8 +17,11 @@ class TrueSight:
         self.image = None
         self.looks = 0
 
-    def likeness(self, label):
+    def resemblance(self, label):
         return np.array([float(thing == label) for thing in THINGS])
+
+    def rooms(self, rgb):
+        return np.zeros(len(ROOMS))
 
     def look(self, rgb, labels):
         self.looks += 1

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.special import softmax
 
 from episode_core.arrays import Bytes, Floats
 from episode_core.config import SeekerOptions
 from vlm_policy.grounding.detector import Detector
+from vlm_policy.grounding.encoders import Encoder
 from vlm_policy.grounding.verifier import Verifier
-from vlm_policy.grounding.vocabulary import THINGS
+from vlm_policy.grounding.vocabulary import NO_ROOM, ROOMS, THINGS
 
 _SYNONYM, _CLOSEST_SYNONYM = 0.9, 0.8  # cosines of two labels that name one thing
 _AKIN, _KIND_HANDICAP = 0.55, 1.5
+_DETECTOR_SHARPNESS, _VERIFIER_SHARPNESS = 15.0, 60.0  # per unit of cosine
 _WORTH_CHECKING = -4.3  # the detector's logit plus half its lead
 _SAME_BOX_IOU = 0.4
 _HINT_LOGIT = -1.4
@@ -46,11 +49,11 @@ class Grounder:
             self._verifier = Verifier(options.verifier, options.detector_threads, rough=True)
             self.name += f" + {options.verifier}"
 
-    def likeness(self, label: str) -> Floats:
-        """The cosine between `label` and each of `THINGS`."""
-        things = self._detector.texts(THINGS)
-        cosines: Floats = (things * self._detector.texts([label])).sum(axis=1)
-        return cosines
+    def resemblance(self, label: str) -> Floats:
+        """How much `label` reads like each of `THINGS`, in shares. The verifier knows more words."""
+        if self._verifier:
+            return np.asarray(softmax(_VERIFIER_SHARPNESS * _likeness(self._verifier, label)))
+        return np.asarray(softmax(_DETECTOR_SHARPNESS * _likeness(self._detector, label)))
 
     def look(self, rgb: Bytes, labels: Sequence[str], boxes_per_label: int = 2) -> Look:
         """Costs one pass of the detector, and one of the verifier for each box worth checking."""
@@ -77,17 +80,32 @@ class Grounder:
         ]
         return Look(detections, hints)
 
+    def rooms(self, rgb: Bytes) -> Floats:
+        """The chance that a whole picture shows each of `ROOMS`. Costs a pass of the verifier."""
+        if not self._verifier:
+            return np.zeros(len(ROOMS))
+        picture = self._verifier.vector(rgb, np.array([0, 0, *rgb.shape[1::-1]]))
+        logits = (self._verifier.texts([*ROOMS, *NO_ROOM]) * picture).sum(axis=1)
+        chances: Floats = softmax(logits)[: len(ROOMS)]
+        return chances
+
     def _handicaps(self, label: str) -> Floats:
         """Logits taken from each rival. A couch is a sofa and a red chair a chair, so those do not
         compete. An office chair is a chair too, but a plain one is the better answer.
         """
-        likeness, name = self.likeness(label), f" {label.lower()}"
+        likeness, name = _likeness(self._detector, label), f" {label.lower()}"
         least = max(likeness.max(), _CLOSEST_SYNONYM)
         same = likeness >= (least if name[1:] in THINGS else min(_SYNONYM, least))
         wider = np.array([name.endswith(f" {thing}") for thing in THINGS])
         narrower = np.array([thing.endswith(name[1:]) for thing in THINGS])
         akin = likeness >= max(likeness.max(), _AKIN)  # perhaps another word for it
         return np.where(same | wider, np.inf, _KIND_HANDICAP * (narrower | akin))
+
+
+def _likeness(encoder: Encoder, label: str) -> Floats:
+    """The cosine between `label` and each of `THINGS`."""
+    cosines: Floats = (encoder.texts(THINGS) * encoder.texts([label])).sum(axis=1)
+    return cosines
 
 
 def _score(logit: float, lead: float, opinion: float) -> float:

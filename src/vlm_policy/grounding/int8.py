@@ -17,9 +17,14 @@ _GATES = {"quick_gelu": (1.702, 0.0), "gelu_pytorch_tanh": (1.5957691, 0.0713548
 
 
 def is_native() -> bool:
-    """Without these instructions the sums of products overflow 16 bits."""
+    return bool(torch.cpu.get_capabilities().get("avx2"))
+
+
+def _weight_levels() -> int:
+    """Without a dot-product instruction, two products are added in 16 bits and must fit them."""
     capabilities = torch.cpu.get_capabilities()
-    return any(capabilities.get(name) for name in ("avx512_vnni", "avx_vnni", "amx_int8"))
+    has_vnni = capabilities.get("avx512_vnni" if capabilities.get("avx512_f") else "avx_vnni")
+    return 127 if has_vnni else 64
 
 
 def quantise(tower: Any) -> None:
@@ -36,7 +41,7 @@ class _Linear:
     def __init__(self, *parts: Any) -> None:
         weight = torch.cat([part.weight.detach() for part in parts]).float()
         self.bias = torch.cat([part.bias.detach() for part in parts]).float().numpy()
-        self._scales = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
+        self._scales = weight.abs().amax(dim=1).clamp(min=1e-12) / _weight_levels()
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
         rounded = (weight / self._scales[:, None]).round().to(torch.int8)
         self._packed = torch.ops.onednn.qlinear_prepack(rounded, [256, weight.shape[1]])

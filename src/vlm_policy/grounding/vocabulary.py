@@ -11,17 +11,31 @@ ROOMS: dict[str, tuple[str, ...]] = {
         "range hood, kettle, toaster, coffee machine, pan, stool, cupboard",
         "dining room": "dining table, chair, sideboard, plate, bowl, wine glass, chandelier",
         "living room": "sofa, armchair, coffee table, television, tv stand, fireplace, ottoman, "
-        "cushion, floor lamp, bookshelf, piano, speaker, side table",
-        "bedroom": "bed, pillow, nightstand, wardrobe, dresser, table lamp, crib, clothes",
+        "cushion, floor lamp, bookshelf, piano, speaker, side table, pillow, chair, table lamp",
+        "bedroom": "bed, pillow, nightstand, wardrobe, dresser, table lamp, crib, clothes, "
+        "side table, chair, desk",
         "bathroom": "toilet, bathtub, shower, sink, towel, mirror, faucet, toilet paper",
         "office": "desk, office chair, computer monitor, laptop, keyboard, printer, whiteboard, "
-        "filing cabinet, bookshelf, water dispenser, vending machine",
+        "filing cabinet, bookshelf, water dispenser, vending machine, chair",
         "utility room": "washing machine, ironing board, laundry basket, vacuum cleaner, boiler, "
         "ladder, bucket, bicycle",
         "gym": "treadmill, dumbbell, exercise bike, ball, yoga mat",
-        "hall": "coat rack, shoes, bench, umbrella, stairs, fire extinguisher, suitcase",
+        "corridor": "coat rack, shoes, bench, umbrella, stairs, fire extinguisher, suitcase",
+        "terrace": "parasol, sun lounger, swimming pool, barbecue",
     }.items()
 }
+
+NO_ROOM = ("wall", "door")  # what a picture shows when it tells no kind of room
+
+# Kinds of room that tend to open into each other.
+NEIGHBOURS = (
+    ("kitchen", "dining room"),
+    ("kitchen", "utility room"),
+    ("dining room", "living room"),
+    ("bedroom", "bathroom"),
+    ("bedroom", "office"),
+    *(("corridor", room) for room in ROOMS if room != "terrace"),
+)
 
 _ANYWHERE = (
     "door, window, curtain, wall, pillar, railing, radiator, air conditioner, ceiling light, "

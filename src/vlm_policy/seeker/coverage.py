@@ -52,7 +52,7 @@ class Coverage:
     def update(self, seen: SeenMap) -> None:
         floor, before = seen.floor, self.grid
         # A wall that was seen from afar or aslant is dotted, and rays would leak through it.
-        dotted = _coarsened(floor.cells == Cell.WALL).view(np.uint8)
+        dotted = coarsened(floor.cells == Cell.WALL).view(np.uint8)
         walls = cv2.morphologyEx(dotted, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)).view(bool)
         self.grid = FloorMap(walls.view(np.uint8), floor.origin_xy, floor.resolution_m * _COARSE)
         if walls.shape != before.cells.shape:
@@ -63,9 +63,9 @@ class Coverage:
             )
             grown[row : row + rows, column : column + columns] = self._shown_from
             self._shown_from = grown
-        self._unseen = ~_coarsened(seen.glimpsed)
+        self._unseen = ~coarsened(seen.glimpsed)
         self._top_m = _tops(seen.obstacle_cells // _COARSE, seen.obstacles[:, 2], walls)
-        empty = ~_coarsened(floor.cells != Cell.FLOOR)
+        empty = ~coarsened(floor.cells != Cell.FLOOR)
         self._worth = np.select(
             [walls, self._top_m > _THING_HEIGHT_M, self._unseen, empty],
             [1.0, _FURNITURE_WORTH, _UNSEEN_WORTH, _EMPTY_WORTH],
@@ -83,7 +83,18 @@ class Coverage:
     def gains(self, xy: Floats, yaws_rad: Floats, weights: Floats) -> Gains:
         """Along evenly spread rays of a level camera."""
         scratch = np.zeros_like(self._shown_from)
-        return self._sweep(xy, yaws_rad, self._gaze.level_pitch_rad, weights, scratch)
+        pitch_rad = self._gaze.level_pitch_rad
+        return self._sweep(xy, yaws_rad, pitch_rad, weights, self._shown_from, scratch)
+
+    def gains_in_turn(self, xy: Floats, weights: Floats) -> Gains:
+        """What a look all round adds at each place, after those at the places before it."""
+        yaws_rad, shown = np.arange(0, math.tau, _DENSE_RAD), self._shown_from.copy()
+        gains = np.empty((2, len(xy), len(yaws_rad)))
+        for place, eye in enumerate(xy):
+            gains[:, place : place + 1] = self._sweep(
+                eye[None], yaws_rad, self._gaze.level_pitch_rad, weights, shown.copy(), shown
+            )
+        return Gains(*gains)
 
     @property
     def half_view_rad(self) -> float:
@@ -92,11 +103,18 @@ class Coverage:
     def _view(self, shown_from: Bytes) -> float:
         gaze, half_rad = self._gaze, self.half_view_rad
         yaws_rad = gaze.yaw_rad + np.arange(-half_rad, half_rad, _DENSE_RAD)
-        gains = self._sweep(gaze.eye[None, :2], yaws_rad, gaze.pitch_rad, 1.0, shown_from)
+        before = self._shown_from.copy()
+        gains = self._sweep(gaze.eye[None, :2], yaws_rad, gaze.pitch_rad, 1.0, before, shown_from)
         return float(gains.worth_m2.sum())
 
     def _sweep(
-        self, xy: Floats, yaws_rad: Floats, pitch_rad: float, weights: Floats | float, out: Bytes
+        self,
+        xy: Floats,
+        yaws_rad: Floats,
+        pitch_rad: float,
+        weights: Floats | float,
+        before: Bytes,
+        out: Bytes,
     ) -> Gains:
         gaze, grid = self._gaze, self.grid
         ranges_m = np.arange(_NEVER + 1) * _STRIDE_M
@@ -106,7 +124,7 @@ class Coverage:
             self._unseen,
             (weights * self._worth).astype(np.float32),
             large + self.small_share * (small - large),
-            self._shown_from.copy(),
+            before,
             np.ascontiguousarray((xy - grid.origin_xy) / grid.resolution_m),
             yaws_rad,
             float(gaze.eye[2]),
@@ -116,7 +134,7 @@ class Coverage:
         return Gains(*gains * float(yaws_rad[1] - yaws_rad[0]))
 
 
-def _coarsened(mask: Mask) -> Mask:
+def coarsened(mask: Mask) -> Mask:
     spread = cv2.dilate(mask.view(np.uint8), np.ones((_COARSE, _COARSE), np.uint8), anchor=(0, 0))
     return np.ascontiguousarray(spread[::_COARSE, ::_COARSE]).view(bool)
 

@@ -1,7 +1,6 @@
 """Chooses where to look next. A frontier is a place from which unsearched space can be seen."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -9,36 +8,25 @@ from episode_core.arrays import Floats, Mask
 from episode_core.geometry import Pose
 from episode_core.messages import Task
 from episode_core.paths import distance_field
-from vlm_policy.seeker.coverage import Coverage
+from vlm_policy.seeker.coverage import Coverage, Gains
 from vlm_policy.seeker.gaze import Gaze
+from vlm_policy.seeker.itinerary import MOST_STOPS, Ranking, Stops
 from vlm_policy.seeker.navigator import Navigator
+from vlm_policy.seeker.promise import Weights
 from vlm_policy.seeker.terrain import Goal
-
-Ranking = Callable[
-    [Floats, Floats], Floats
-]  # of frontiers, from their promised area and their cost
 
 _BLOCK = 8  # cells to a side; each block offers its roomiest cell
 _RAYS = 60
 _WORTH_A_WALK_M2, _MORE_PER_M = 2.2, 0.06
 _WORTH_A_TURN_M2 = 1.8
 _WORTH_A_STEP_M2 = 1.2  # of those that it spends to look aside and back, on its way
-_BEYOND_M2, _BEYOND_SHARE = 8.0, 0.25  # behind an opening of a metre; how far hints count there
-_LOYALTY = 1.3  # to the frontier that it is walking to
-_BOLDNESS = 0.9  # under 1, it finishes the small rooms of a wing before it leaves for a large one
-_FIXED_M = 2.0  # what any frontier costs, in turns and looks
-_ONWARD = 0.15
+_DOOR_M, _ROOM_M2, _ROOM_M = 0.8, 16.0, 6.0  # what lies behind an opening, and the walk round it
+_LOOK_M, _ABOUT_TURN_M = 1.5, 1.5  # what turns cost, as a walk of as many steps
+_LOYALTY, _LOYALTY_M = 0.3, 1.0  # to the frontier that it is walking to
+_PICK_M = 5.0
+_APART_M = 2.0
 _SPENT_M, _SHUNNED_M = 0.5, 1.5  # around a place that it has been to, or failed to get to
 _MOST_SETBACKS = 3
-_SHOWN_APART_M = 1.5
-
-
-def by_promise_and_cost(promise_m2: Floats, cost_m: Floats) -> Floats:
-    return promise_m2**_BOLDNESS / (cost_m + _FIXED_M)
-
-
-def by_cost(promise_m2: Floats, cost_m: Floats) -> Floats:
-    return 1 / (cost_m + _FIXED_M)
 
 
 class Explorer:
@@ -46,34 +34,22 @@ class Explorer:
         self, task: Task, navigator: Navigator, coverage: Coverage, gaze: Gaze, ranking: Ranking
     ) -> None:
         self.goal: Goal | None = None
-        self.frontiers: Floats = np.empty((0, 2))  # the best of each neighbourhood, for show
+        self.frontiers: Floats = np.empty((0, 2))  # best first
         self._task, self._navigator, self._coverage = task, navigator, coverage
         self._gaze, self._ranking = gaze, ranking
         self._spent: list[tuple[float, ...]] = []  # x, y and radius
         self._setbacks_before = 0
 
-    def choose(self, pose: Pose, weights: Floats) -> None:
+    def choose(self, pose: Pose, weights: Weights) -> None:
         """Set `goal` to the best frontier, or to None where none is left."""
-        xy, cost_m = self._places(pose)
-        rays_rad = np.arange(_RAYS) * (math.tau / _RAYS)
-        # Only a view that is worth turning to is worth walking to.
-        in_view = self._in_view(rays_rad, rays_rad)
-        gains_m2 = self._coverage.gains(xy, rays_rad, np.sqrt(weights)).worth_m2
-        views_m2 = np.einsum("pr,vr->pv", gains_m2, in_view)
-        worthwhile = views_m2.max(axis=1) >= _WORTH_A_WALK_M2 + _MORE_PER_M * cost_m
-        xy, cost_m = xy[worthwhile], cost_m[worthwhile]
-        area_m2, opening_m = np.sum(self._coverage.gains(xy, rays_rad, weights), axis=2)
-        # As much may lie beyond a narrow way as beyond a wide one, and in another kind of room.
-        hints = weights[tuple(self._coverage.grid.index(xy).T)] ** _BEYOND_SHARE
-        ranks = self._ranking(area_m2 + _BEYOND_M2 * np.sqrt(opening_m) * hints, cost_m)
-        is_loyal = self.goal is not None
-        if self.goal is not None:
-            ranks[np.linalg.norm(xy - self.goal.points[0, :2], axis=1) < 1.0] *= _LOYALTY
-        # Turning round takes steps too.
-        bearings_rad = np.arctan2(*(xy - pose.xy).T[::-1]) - pose.yaw_rad
-        ranks *= 1 + _ONWARD * np.cos(bearings_rad)
-        xy = xy[np.argsort(-ranks, kind="stable")]
-        self.frontiers = _spread(xy)
+        xy, stops = self._stops(pose, weights)
+        if len(xy):
+            # Turning round takes steps too.
+            bearings_rad = np.arctan2(*(xy - pose.xy).T[::-1]) - pose.yaw_rad
+            away_m = stops.away_m + _ABOUT_TURN_M * (1 - np.cos(bearings_rad)) / 2
+            away_m -= _LOYALTY_M * self._is_at_goal(xy)
+            xy = xy[np.argsort(-self._ranking(stops._replace(away_m=away_m)), kind="stable")]
+        self.frontiers, is_loyal = xy, self.goal is not None
         if not len(xy):
             self.goal = None
         elif self.goal is None or math.dist(xy[0], self.goal.points[0, :2]) > _SPENT_M:
@@ -100,7 +76,7 @@ class Explorer:
         """Where to point the camera from here, if any view is worth it: the nearest good one."""
         turn_rad = math.radians(self._task.rules.turn_deg)
         rays_rad = np.arange(-_RAYS, _RAYS) * (math.pi / _RAYS)
-        eye, weights = self._gaze.eye[None, :2], np.sqrt(weights) if arrived else weights
+        eye, weights = self._gaze.eye[None, :2], _lenient(weights) if arrived else weights
         gains_m2 = self._coverage.gains(eye, self._gaze.yaw_rad + rays_rad, weights).worth_m2
         half = int(math.pi / turn_rad + 1e-9)
         turns_rad = np.array(sorted(range(-half, half + 1), key=abs)) * turn_rad
@@ -110,6 +86,34 @@ class Explorer:
         if not views_m2.any():
             return None
         return self._gaze.yaw_rad + float(turns_rad[(views_m2 / (2 + np.abs(turns_rad))).argmax()])
+
+    def _stops(self, pose: Pose, weights: Weights) -> tuple[Floats, Stops]:
+        """The best place of each neighbourhood."""
+        xy, cost_m = self._places(pose)
+        rays_rad = np.arange(_RAYS) * (math.tau / _RAYS)
+        # Only a view that is worth turning to is worth walking to.
+        gains_m2 = self._coverage.gains(xy, rays_rad, _lenient(weights.here)).worth_m2
+        views_m2 = np.einsum("pr,vr->pv", gains_m2, self._in_view(rays_rad, rays_rad))
+        worthwhile = views_m2.max(axis=1) >= _WORTH_A_WALK_M2 + _MORE_PER_M * cost_m
+        xy, cost_m = xy[worthwhile], cost_m[worthwhile]
+        hints = weights.next_door[tuple(self._coverage.grid.index(xy).T)]
+        promise_m2, _ = _prospects(self._coverage.gains(xy, rays_rad, weights.here), hints)
+        appeal = promise_m2 / (cost_m + _PICK_M) * (1 + _LOYALTY * self._is_at_goal(xy))
+
+        picked: list[int] = []
+        fields_m = []
+        while appeal.any() and len(picked) < MOST_STOPS:
+            picked.append(int(appeal.argmax()))
+            fields_m.append(self._navigator.terrain.walks_m(xy[picked[-1]], xy))
+            appeal[fields_m[-1] < _APART_M] = 0
+        apart_m = np.reshape(fields_m, (len(picked), len(xy)))[:, picked]
+        gains = self._coverage.gains_in_turn(xy[picked], weights.here)
+        return xy[picked], Stops(*_prospects(gains, hints[picked]), cost_m[picked], apart_m)
+
+    def _is_at_goal(self, xy: Floats) -> Mask:
+        goal_xy = np.inf if self.goal is None else self.goal.points[0, :2]
+        near: Mask = np.linalg.norm(xy - goal_xy, axis=1) < 1.0
+        return near
 
     def _in_view(self, rays_rad: Floats, yaws_rad: Floats) -> Mask:
         """(yaws, rays)."""
@@ -141,9 +145,16 @@ class Explorer:
         return xy[fresh], field[tuple(index[fresh].T)] * floor.resolution_m
 
 
-def _spread(xy: Floats) -> Floats:
-    kept = []
-    while len(xy):
-        kept.append(xy[0])
-        xy = xy[np.linalg.norm(xy - xy[0], axis=1) > _SHOWN_APART_M]
-    return np.reshape(kept, (-1, 2))
+def _lenient(weights: Floats) -> Floats:
+    """Even a room of the wrong kind is worth a glance."""
+    lenient: Floats = np.maximum(weights, np.sqrt(weights))
+    return lenient
+
+
+def _prospects(gains: Gains, hints: Floats) -> tuple[Floats, Floats]:
+    """`promise_m2` and `stay_m`. As much may lie behind a door as behind a wide opening, and in
+    another kind of room.
+    """
+    area_m2, opening_m = np.sum(gains, axis=2)
+    rooms = np.minimum(opening_m / _DOOR_M, 1)
+    return area_m2 + _ROOM_M2 * rooms * hints, _LOOK_M + _ROOM_M * rooms

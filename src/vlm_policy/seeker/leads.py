@@ -1,9 +1,12 @@
 """Which instance of the target to go to: to see it better, or to stop beside it."""
 
+import math
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
+from episode_core.arrays import Floats
 from episode_core.geometry import Pose
 from episode_core.messages import Task
 from vlm_policy.grounding.fusion import Instance, Instances
@@ -13,6 +16,7 @@ _SURE, _LIKELY, _POSSIBLE = 0.3, -0.6, -1.4
 _PER_LOOKALIKE = 0.2
 _HOPE = 1.5  # how far under the bar a lead at hand is worth a look
 _CUT_WEIGHT = 0.5  # half a thing is easily taken for another
+_SETTING_SHARE = 0.25  # of the log of how well its room suits the target
 _PLAIN = 1.9  # of two instances above this, the nearer is the better
 _LOYALTY = 0.7  # to the instance that it is walking to
 _BELIEF_PER_M = 0.08
@@ -30,7 +34,18 @@ class Leads:
         self.current: Instance | None = None
         self.inspections: Counter[Instance] = Counter()
         self.unreachable: list[Instance] = []
+        self._settings: dict[Instance, float] = {}
         self._task, self._bar, self.has_searched_once = task, _SURE, False
+
+    def belief(self, instance: Instance) -> float:
+        return instance.belief + self._settings.get(instance, 0.0)
+
+    def note_rooms(self, weight_at: Callable[[Floats], float]) -> None:
+        """A bath is more likely a bath in a bathroom."""
+        self._settings = {
+            instance: _SETTING_SHARE * math.log(weight_at(instance.center[:2]))
+            for instance in self.instances.all
+        }
 
     def note_pass_ended(self, is_last: bool) -> None:
         self._bar = min(self._bar, _POSSIBLE if is_last else _LIKELY)
@@ -39,24 +54,24 @@ class Leads:
     def note_inspected(self, instance: Instance) -> None:
         self.inspections[instance] += 1
         # Where several things look as much like it, a better one is not to be waited for.
-        alike = sum(i.belief >= _LIKELY for i, count in self.inspections.items() if count)
+        alike = sum(self.belief(i) >= _LIKELY for i, count in self.inspections.items() if count)
         self._bar = min(self._bar, max(_SURE - _PER_LOOKALIKE * (alike - 1), _LIKELY))
 
     def note_step(self, step: int, pose: Pose) -> None:
         steps_left = self._task.rules.max_steps - step
-        best = max(self._reachable(), key=lambda instance: instance.belief, default=None)
+        best = max(self._reachable(), key=self.belief, default=None)
         if best is None:
             return
         away_m = _distance_m(best, pose)
         # While rooms are left, a long walk back to a doubtful thing is the worse bet.
         lowest = _POSSIBLE if self.has_searched_once else _LIKELY + _BELIEF_PER_M * away_m
         is_late = steps_left <= _SPARE_STEPS + _STEPS_PER_STRIDE * away_m / self._task.step_m
-        if is_late and best.belief >= lowest:
-            self._bar = min(self._bar, max(best.belief - _LOYALTY, min(lowest, _LIKELY)))
+        if is_late and self.belief(best) >= lowest:
+            self._bar = min(self._bar, max(self.belief(best) - _LOYALTY, min(lowest, _LIKELY)))
 
     def is_confirmed(self, instance: Instance) -> bool:
         is_well_seen = self.inspections[instance] > 0 and len(instance.hits) >= 2
-        return is_well_seen and instance.belief >= self._bar
+        return is_well_seen and self.belief(instance) >= self._bar
 
     def choose(self, pose: Pose) -> Instance | None:
         leads = [
@@ -71,14 +86,14 @@ class Leads:
     def _is_hope(self, instance: Instance, pose: Pose) -> bool:
         # What was only seen from afar tends to score better close up.
         doubt = 1 - max(view.weight for view in instance.hits)
-        hope = instance.belief + doubt + _LOYALTY * (instance is self.current)
+        hope = self.belief(instance) + doubt + _LOYALTY * (instance is self.current)
         if not self.inspections[instance]:
             return hope - _BELIEF_PER_M * _distance_m(instance, pose) >= self._bar - _HOPE
-        return self.inspections[instance] == 1 and instance.belief >= max(self._bar - 1, _POSSIBLE)
+        return self.inspections[instance] == 1 and self.belief(instance) >= max(self._bar - 1, _POSSIBLE)
 
     def _appeal(self, instance: Instance, pose: Pose) -> float:
         loyalty = _LOYALTY / 2 * (instance is self.current)
-        return min(instance.belief, _PLAIN) + loyalty - _BELIEF_PER_M * _distance_m(instance, pose)
+        return min(self.belief(instance), _PLAIN) + loyalty - _BELIEF_PER_M * _distance_m(instance, pose)
 
 
 def _distance_m(instance: Instance, pose: Pose) -> float:

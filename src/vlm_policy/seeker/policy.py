@@ -9,8 +9,8 @@ from vlm_policy.grounding.phrases import target_phrase
 from vlm_policy.panels import draw_panels
 from vlm_policy.policy import Policy, Reasoning
 from vlm_policy.seeker.errand import Errand
-from vlm_policy.seeker.explorer import by_cost, by_promise_and_cost
 from vlm_policy.seeker.gaze import Gaze
+from vlm_policy.seeker.itinerary import by_best_tour, by_cost
 from vlm_policy.seeker.navigator import Navigator
 from vlm_policy.seeker.search import Search
 
@@ -18,7 +18,7 @@ from vlm_policy.seeker.search import Search
 class Seeker(Policy):
     """Walks to the goal point if it is told one; otherwise searches for what the words name."""
 
-    _ranking = staticmethod(by_promise_and_cost)
+    _ranking = staticmethod(by_best_tour)
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)

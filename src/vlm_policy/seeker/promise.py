@@ -1,65 +1,85 @@
 """How likely the target is in each place, from the company that it keeps."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from episode_core.arrays import Floats
+from episode_core.arrays import Floats, Mask
 from episode_core.grid import FloorMap
-from vlm_policy.grounding.vocabulary import ROOMS, THINGS
+from vlm_policy.grounding.vocabulary import NEIGHBOURS, ROOMS, THINGS
 
 _IN_ROOM = np.array([[thing in things for things in ROOMS.values()] for thing in THINGS], float)
-_SHARPNESS = 15.0  # per unit of cosine between two labels
-_REACH_M = 2.5  # about half a room
+_ROOM_OF_THING = _IN_ROOM / np.maximum(_IN_ROOM.sum(axis=1, keepdims=True), 1)
+_ADJOINS = np.array([[a == b or {a, b} in map(set, NEIGHBOURS) for a in ROOMS] for b in ROOMS])
+_ROOM_M, _WING_M = 2.5, 5.0  # how far a vote reaches, on each of its two questions
 _APART_M = 1.5  # nearer hints of one name are one thing
 _BEFORE_M = 0.5
 _BLOCK = 4  # cells to a side; this coarse, most doors are shut
-_ABSTAINING = 1.5  # votes
-_MOST = 1.6  # log of the factor that hints can raise a place by
-_LEAST = -1.8  # and lower it by
+_ABSTAINING, _VIEW_VOTES = 1.5, 3.0  # votes; a thing casts one
+# Logs of the least and the most that hints make of a place, and of what lies beyond its doors.
+_HERE, _NEXT_DOOR = (-1.8, 1.6), (-1.8, 0.6)
+
+
+class Weights(NamedTuple):
+    """A factor for each cell. It is 1 where nothing is known."""
+
+    here: Floats
+    next_door: Floats
 
 
 class Promise:
     """A stove makes its surroundings promising for whatever reads like a thing of the kitchen."""
 
-    def __init__(self, likeness: Floats) -> None:
-        """`likeness` is the cosine between the target's name and each of `THINGS`."""
-        resembles = np.exp(_SHARPNESS * (likeness - likeness.max()))
-        rooms_of_thing = _IN_ROOM / np.maximum(_IN_ROOM.sum(axis=1, keepdims=True), 1)
-        rooms = resembles @ rooms_of_thing / resembles.sum()  # sums to 0 for what stands anywhere
-        together = _IN_ROOM @ rooms
-        apart = _IN_ROOM.any(axis=1) * (rooms.sum() - together)
-        self._affinity = dict(zip(THINGS, _MOST * together + _LEAST * apart, strict=True))
-        self._hints: dict[tuple[str, int, int], tuple[float, float]] = {}
-        self._weights: Floats = np.empty((0, 0))
+    def __init__(self, resemblance: Floats) -> None:
+        """`resemblance` is how much the target's name reads like each of `THINGS`, in shares."""
+        rooms = resemblance @ _ROOM_OF_THING  # sums to 0 for what stands anywhere
+        fit = rooms / max(rooms.max(), 1e-9)
+        here, next_door = np.interp(fit, (0, 1), _HERE), (_ADJOINS * fit).max(axis=1)
+        logs = rooms.sum() * np.column_stack([here, np.interp(next_door, (0, 1), _NEXT_DOOR)])
+        self._ballots = np.column_stack([logs, np.ones(len(ROOMS))])  # of a hint of each room
+        self._hints: dict[tuple[str | int, ...], tuple[Floats, Floats]] = {}
+        self._weights: Weights | None = None
 
     def add(self, thing: str, xy: Floats, seen_from: Floats) -> None:
         """The hint is put a little before the thing, so that it falls on its side of a wall."""
-        if self._affinity[thing]:
-            x, y = xy + _BEFORE_M * (seen_from - xy) / max(math.dist(seen_from, xy), _BEFORE_M)
-            self._hints[thing, round(x / _APART_M), round(y / _APART_M)] = x, y
-        self._weights = np.empty((0, 0))
+        xy = xy + _BEFORE_M * (seen_from - xy) / max(math.dist(seen_from, xy), _BEFORE_M)
+        self._cast(thing, xy, _ROOM_OF_THING[THINGS.index(thing)])
 
-    def weights(self, walls: FloorMap) -> Floats:
-        """A factor for each cell of a grid that is 1 at walls. It is 1 where nothing is known."""
-        if self._weights.shape != walls.cells.shape:
+    def add_view(self, rooms: Floats, xy: Floats) -> None:
+        """`rooms` are the chances that a picture of the place `xy` shows each of `ROOMS`."""
+        self._cast(int(rooms.argmax()), xy, _VIEW_VOTES * rooms)
+
+    def weights(self, walls: FloorMap) -> Weights:
+        """On a grid that is 1 at walls."""
+        if self._weights is None or self._weights.here.shape != walls.cells.shape:
             self._weights = self._vote(walls)
         return self._weights
 
-    def _vote(self, walls: FloorMap) -> Floats:
-        """Votes seep over the floor, so they fill a room and hardly get through its door."""
+    def _cast(self, name: str | int, xy: Floats, rooms: Floats) -> None:
+        self._hints[name, *np.rint(xy / _APART_M).astype(int)] = xy, rooms @ self._ballots
+        self._weights = None
+
+    def _vote(self, walls: FloorMap) -> Weights:
         rows, columns = walls.cells.shape
         blocks = walls.cells.reshape(rows // _BLOCK, _BLOCK, columns // _BLOCK, _BLOCK)
-        is_open = np.repeat(blocks.max(axis=(1, 3))[..., None] == 0, 2, axis=2).astype(np.float32)
-        reach = _REACH_M / (_BLOCK * walls.resolution_m)
-        votes = np.zeros_like(is_open)
-        for (thing, _, _), xy in self._hints.items():
+        is_open, block_m = blocks.max(axis=(1, 3)) == 0, _BLOCK * walls.resolution_m
+        votes = np.zeros((*is_open.shape, 3), np.float32)
+        for xy, ballot in self._hints.values():
             if cell := walls.cell_at(*xy):
-                votes[cell[0] // _BLOCK, cell[1] // _BLOCK] += self._affinity[thing], 1
-        votes *= math.tau * reach**2
-        around = np.maximum(cv2.blur(is_open, (3, 3)), 1e-3)
-        for _ in range(round(1.5 * reach**2)):  # each adds 2/3 to the variance
-            votes = cv2.blur(votes * is_open, (3, 3)) / around
-        coarse = np.exp(votes[..., 0] / (votes[..., 1] + _ABSTAINING))
-        return np.asarray(cv2.resize(coarse, (columns, rows)))
+                votes[cell[0] // _BLOCK, cell[1] // _BLOCK] += ballot
+        # Where a place has few votes of its own, it is taken for any room of its wing.
+        next_door = _tally(votes[..., 1:], is_open, _WING_M / block_m, 0.0)
+        here = _tally(votes[..., ::2], is_open, _ROOM_M / block_m, next_door)
+        return Weights(*(cv2.resize(np.exp(log), (columns, rows)) for log in (here, next_door)))
+
+
+def _tally(votes: Floats, is_open: Mask, reach: float, prior: Floats | float) -> Floats:
+    """Sums and counts seep over the floor, so they fill a room and hardly get through its door."""
+    floor = np.repeat(is_open[..., None], 2, axis=2).astype(np.float32)
+    around = np.maximum(cv2.blur(floor, (3, 3)), 1e-3)
+    votes = votes * (math.tau * reach**2)
+    for _ in range(round(1.5 * reach**2)):  # each adds 2/3 to the variance
+        votes = cv2.blur(votes * floor, (3, 3)) / around
+    return (votes[..., 0] + _ABSTAINING * prior) / (votes[..., 1] + _ABSTAINING)

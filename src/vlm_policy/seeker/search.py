@@ -13,15 +13,17 @@ from vlm_policy.grounding.grounder import Grounder
 from vlm_policy.grounding.lifting import lift
 from vlm_policy.policy import Sighting
 from vlm_policy.seeker.coverage import Coverage
-from vlm_policy.seeker.explorer import Explorer, Ranking
+from vlm_policy.seeker.explorer import Explorer
 from vlm_policy.seeker.gaze import Gaze
+from vlm_policy.seeker.itinerary import Ranking
 from vlm_policy.seeker.leads import Leads
 from vlm_policy.seeker.navigator import Navigator
-from vlm_policy.seeker.promise import Promise
+from vlm_policy.seeker.promise import Promise, Weights
 from vlm_policy.seeker.terrain import Goal
 
 _SMALL_SHARES = (0.15, 1.0)  # a second, closer pass finds what is small
 _NEW_VIEW_M2 = 1.5
+_MIDDLE, _INTO_ROOM = (0.3, 0.3, 0.7, 0.7), 0.7
 _FURTHEST_M = 15.0  # what is further is taken to be out of a window
 _APART_M, _APART_RAD = 0.7, math.radians(50)  # two views nearer than both are the same view
 _INSPECT_M = (1.7, 1.2)  # of the first close look, and of a second where that leaves doubt
@@ -52,7 +54,7 @@ class Search:
         self._navigator, self._gaze = navigator, gaze
         self._coverage = Coverage(gaze, _SMALL_SHARES[0])
         self.explorer = Explorer(task, navigator, self._coverage, gaze, ranking)
-        self._promise = Promise(grounder.likeness(label))
+        self._promise = Promise(grounder.resemblance(label))
         self._leads = Leads(task)
         self._looked_from: Pose | None = None
         self._looked_now = self._looks_next = self._has_news = self._is_exhausted = False
@@ -90,10 +92,10 @@ class Search:
         return tuple(found)
 
     @property
-    def _weights(self) -> Floats:
+    def _weights(self) -> Weights:
         """After one pass, the target may well be in the wrong kind of room."""
         weights = self._promise.weights(self._coverage.grid)
-        return np.maximum(weights, 1) if self._leads.has_searched_once else weights
+        return Weights(*np.maximum(weights, 1)) if self._leads.has_searched_once else weights
 
     def _view_adds_something(self) -> bool:
         pose, last, lead = self._observation.pose, self._looked_from, self._leads.current
@@ -123,6 +125,13 @@ class Search:
         for hint in look.hints:
             if len(points := lift(observation, hint.box_px)):
                 self._promise.add(hint.label, points[:, :2].mean(axis=0), self._gaze.eye[:2])
+        # A picture is taken to show the room that most of its middle lies in.
+        middle = lift(observation, np.multiply(_MIDDLE, observation.depth.shape[::-1] * 2))
+        if len(middle) and self._coverage.new_in_view_m2() >= _NEW_VIEW_M2:
+            xy = _INTO_ROOM * middle[:, :2].mean(axis=0) + (1 - _INTO_ROOM) * self._gaze.eye[:2]
+            self._promise.add_view(self._grounder.rooms(observation.rgb), xy)
+        grid, weights = self._coverage.grid, self._weights.here
+        self._leads.note_rooms(lambda xy: weights[cell] if (cell := grid.cell_at(*xy)) else 1.0)
         self._coverage.credit_view()
         self._looked_from, self._looked_now, self._has_news = observation.pose, True, True
         self._looks_next = False
@@ -193,7 +202,7 @@ class Search:
         arrived = explorer.goal is None or self._navigator.arrived(explorer.goal)
         # The judge takes a long stay for a stall.
         if self._yaw_rad is None and self._steps_here < self._task.rules.stall_steps / 2:
-            self._yaw_rad = explorer.best_yaw(arrived, self._weights)
+            self._yaw_rad = explorer.best_yaw(arrived, self._weights.here)
         if self._yaw_rad is not None:
             self.note = f"looking around for the {self._label}"
             if verb := self._gaze.aim(self._yaw_rad, down=False):

@@ -15,6 +15,7 @@ from episode_core.objects import SceneObject
 from episode_core.paths import distance_field
 from episode_core.region import SuccessRegion
 from vlm_policy.moves import comfort_cost
+from vlm_policy.seeker.coverage import coarsened
 from vlm_policy.seen_map import SeenMap
 
 Bumps = Sequence[tuple[float, float]]  # where the executor stopped a step
@@ -98,6 +99,17 @@ class Terrain:
         passable = self.passable & self.known if goal.on_known_floor else self.passable
         field[window] = distance_field(passable[window], cells[window], self.cost[window])
         return field * self.floor.resolution_m
+
+    def walks_m(self, start: Floats, ends: Floats) -> Floats:
+        """Rough lengths through what it knows, on a grid of half the resolution."""
+        passable, sources = self._coarse, np.zeros_like(self._coarse)
+        sources[tuple(self.floor.index(start) // 2)] = True
+        field: Floats = distance_field(passable, sources)[tuple(self.floor.index(ends).T // 2)]
+        return field * 2 * self.floor.resolution_m
+
+    @cached_property
+    def _coarse(self) -> Mask:
+        return coarsened(self.passable & self.known)
 
     def _solidity(self, bumps: Bumps) -> Floats:
         """For each cell, from 0 up: how surely what stands on it is more than lumpy floor.
