@@ -20,7 +20,7 @@ _WALL_HEIGHT_M = 0.5  # what a metre of wall counts for, in square metres of flo
 # What a square metre counts for: the unseen may open into more, and bare floor hides little.
 _FURNITURE_WORTH, _UNSEEN_WORTH, _EMPTY_WORTH = 2.5, 1.2, 0.25
 _BEYOND_FURNITURE = 0.3  # the unseen behind furniture or a railing is mostly a wall, or outdoors
-_STILL_UNSEEN = 0.3  # what a look did not reveal is mostly outside the capture
+_STILL_UNSEEN = 0.5  # what a look did not reveal is mostly outside the capture
 _OPENING_M = 2.0  # an opening in the floor plan leads this much further than a ray can tell
 _USED_WIDTH = 0.9  # of the picture: a thing on its very edge is cut off
 _DENSE_RAD = math.radians(1)
@@ -78,7 +78,7 @@ class Coverage:
         self._view(self._shown_from)
 
     def new_in_view_m2(self) -> float:
-        return self._view(self._shown_from.copy())
+        return self._view(self.shown())
 
     def gains(self, xy: Floats, yaws_rad: Floats, weights: Floats) -> Gains:
         """Along evenly spread rays of a level camera."""
@@ -86,15 +86,14 @@ class Coverage:
         pitch_rad = self._gaze.level_pitch_rad
         return self._sweep(xy, yaws_rad, pitch_rad, weights, self._shown_from, scratch)
 
-    def gains_in_turn(self, xy: Floats, weights: Floats) -> Gains:
-        """What a look all round adds at each place, after those at the places before it."""
-        yaws_rad, shown = np.arange(0, math.tau, _DENSE_RAD), self._shown_from.copy()
-        gains = np.empty((2, len(xy), len(yaws_rad)))
-        for place, eye in enumerate(xy):
-            gains[:, place : place + 1] = self._sweep(
-                eye[None], yaws_rad, self._gaze.level_pitch_rad, weights, shown.copy(), shown
-            )
-        return Gains(*gains)
+    def shown(self) -> Bytes:
+        return self._shown_from.copy()
+
+    def gains_after(self, xy: Floats, weights: Floats, shown: Bytes) -> tuple[Gains, Bytes]:
+        """What a look all round from one place adds to `shown`, and what is shown then."""
+        yaws_rad, after = np.arange(0, math.tau, _DENSE_RAD), shown.copy()
+        pitch_rad = self._gaze.level_pitch_rad
+        return self._sweep(xy[None], yaws_rad, pitch_rad, weights, shown, after), after
 
     @property
     def half_view_rad(self) -> float:
@@ -103,7 +102,7 @@ class Coverage:
     def _view(self, shown_from: Bytes) -> float:
         gaze, half_rad = self._gaze, self.half_view_rad
         yaws_rad = gaze.yaw_rad + np.arange(-half_rad, half_rad, _DENSE_RAD)
-        before = self._shown_from.copy()
+        before = self.shown()
         gains = self._sweep(gaze.eye[None, :2], yaws_rad, gaze.pitch_rad, 1.0, before, shown_from)
         return float(gains.worth_m2.sum())
 

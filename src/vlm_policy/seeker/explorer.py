@@ -17,14 +17,14 @@ from vlm_policy.seeker.terrain import Goal
 
 _BLOCK = 8  # cells to a side; each block offers its roomiest cell
 _RAYS = 60
-_WORTH_A_WALK_M2, _MORE_PER_M = 2.2, 0.06
-_WORTH_A_TURN_M2 = 1.8
+_WORTH_A_WALK_M2 = 1.8
+_WORTH_A_TURN_M2 = 1.4
 _WORTH_A_STEP_M2 = 1.2  # of those that it spends to look aside and back, on its way
 _DOOR_M, _ROOM_M2, _ROOM_M = 0.8, 16.0, 6.0  # what lies behind an opening, and the walk round it
 _LOOK_M, _ABOUT_TURN_M = 1.5, 1.5  # what turns cost, as a walk of as many steps
 _LOYALTY, _LOYALTY_M = 0.3, 1.0  # to the frontier that it is walking to
-_PICK_M = 5.0
-_APART_M = 2.0
+_PICK_M = 8.0  # of two stops that show the same, it is small enough to favour the nearer
+_APART_M, _OWN_SHARE = 1.5, 0.4  # a stop lies this far from others, and shows this much alone
 _SPENT_M, _SHUNNED_M = 0.5, 1.5  # around a place that it has been to, or failed to get to
 _MOST_SETBACKS = 3
 
@@ -94,21 +94,27 @@ class Explorer:
         # Only a view that is worth turning to is worth walking to.
         gains_m2 = self._coverage.gains(xy, rays_rad, _lenient(weights.here)).worth_m2
         views_m2 = np.einsum("pr,vr->pv", gains_m2, self._in_view(rays_rad, rays_rad))
-        worthwhile = views_m2.max(axis=1) >= _WORTH_A_WALK_M2 + _MORE_PER_M * cost_m
+        worthwhile = views_m2.max(axis=1) >= _WORTH_A_WALK_M2
         xy, cost_m = xy[worthwhile], cost_m[worthwhile]
         hints = weights.next_door[tuple(self._coverage.grid.index(xy).T)]
         promise_m2, _ = _prospects(self._coverage.gains(xy, rays_rad, weights.here), hints)
         appeal = promise_m2 / (cost_m + _PICK_M) * (1 + _LOYALTY * self._is_at_goal(xy))
 
         picked: list[int] = []
-        fields_m = []
+        prospects, fields_m, shown = [], [], self._coverage.shown()
         while appeal.any() and len(picked) < MOST_STOPS:
-            picked.append(int(appeal.argmax()))
-            fields_m.append(self._navigator.terrain.walks_m(xy[picked[-1]], xy))
-            appeal[fields_m[-1] < _APART_M] = 0
+            place = int(appeal.argmax())
+            gains, after = self._coverage.gains_after(xy[place], weights.here, shown)
+            adds_m2, stay_m = np.ravel(_prospects(gains, hints[place]))
+            if adds_m2 >= _OWN_SHARE * promise_m2[place] or not picked:
+                picked.append(place)
+                prospects.append((adds_m2, stay_m))
+                fields_m.append(self._navigator.terrain.walks_m(xy[place], xy))
+                appeal[fields_m[-1] < _APART_M], shown = 0, after
+            appeal[np.linalg.norm(xy - xy[place], axis=1) < _SPENT_M] = 0
         apart_m = np.reshape(fields_m, (len(picked), len(xy)))[:, picked]
-        gains = self._coverage.gains_in_turn(xy[picked], weights.here)
-        return xy[picked], Stops(*_prospects(gains, hints[picked]), cost_m[picked], apart_m)
+        adds_m2, stay_m = np.reshape(prospects, (-1, 2)).T
+        return xy[picked], Stops(adds_m2, stay_m, cost_m[picked], apart_m)
 
     def _is_at_goal(self, xy: Floats) -> Mask:
         goal_xy = np.inf if self.goal is None else self.goal.points[0, :2]

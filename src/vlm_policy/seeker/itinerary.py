@@ -9,7 +9,7 @@ from numba import njit
 from episode_core.arrays import Floats
 
 MOST_STOPS = 10  # every order of them is weighed
-_HORIZON_M = 25.0  # a find this much later is worth 1/e
+_HORIZON_M = 40.0  # a find this much later is worth 1/e
 
 
 class Stops(NamedTuple):

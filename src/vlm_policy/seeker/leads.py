@@ -40,6 +40,9 @@ class Leads:
     def belief(self, instance: Instance) -> float:
         return instance.belief + self._settings.get(instance, 0.0)
 
+    def chance(self, instance: Instance) -> float:
+        return 1 / (1 + math.exp(-self.belief(instance)))
+
     def note_rooms(self, weight_at: Callable[[Floats], float]) -> None:
         """A bath is more likely a bath in a bathroom."""
         self._settings = {
@@ -89,11 +92,17 @@ class Leads:
         hope = self.belief(instance) + doubt + _LOYALTY * (instance is self.current)
         if not self.inspections[instance]:
             return hope - _BELIEF_PER_M * _distance_m(instance, pose) >= self._bar - _HOPE
-        return self.inspections[instance] == 1 and self.belief(instance) >= max(self._bar - 1, _POSSIBLE)
+        return self.inspections[instance] == 1 and self.belief(instance) >= max(
+            self._bar - 1, _POSSIBLE
+        )
 
     def _appeal(self, instance: Instance, pose: Pose) -> float:
         loyalty = _LOYALTY / 2 * (instance is self.current)
-        return min(self.belief(instance), _PLAIN) + loyalty - _BELIEF_PER_M * _distance_m(instance, pose)
+        return (
+            min(self.belief(instance), _PLAIN)
+            + loyalty
+            - _BELIEF_PER_M * _distance_m(instance, pose)
+        )
 
 
 def _distance_m(instance: Instance, pose: Pose) -> float:

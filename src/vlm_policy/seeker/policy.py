@@ -59,7 +59,7 @@ class Seeker(Policy):
         floor, plan, job = self._navigator.seen.floor, self._navigator.plan, self._job
         if isinstance(job, Errand):
             return Reasoning(floor, plan)
-        return Reasoning(floor, plan, job.explorer.frontiers, job.sightings())
+        return Reasoning(floor, plan, job.explorer.frontiers, job.lookout.sightings())
 
     def panels(self) -> Bytes | None:
         if self._observation is None:

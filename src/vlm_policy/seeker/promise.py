@@ -13,13 +13,13 @@ from vlm_policy.grounding.vocabulary import NEIGHBOURS, ROOMS, THINGS
 _IN_ROOM = np.array([[thing in things for things in ROOMS.values()] for thing in THINGS], float)
 _ROOM_OF_THING = _IN_ROOM / np.maximum(_IN_ROOM.sum(axis=1, keepdims=True), 1)
 _ADJOINS = np.array([[a == b or {a, b} in map(set, NEIGHBOURS) for a in ROOMS] for b in ROOMS])
-_ROOM_M, _WING_M = 2.5, 5.0  # how far a vote reaches, on each of its two questions
+_ROOM_M, _WING_M = 1.7, 5.0  # how far a vote reaches, on each of its two questions
 _APART_M = 1.5  # nearer hints of one name are one thing
 _BEFORE_M = 0.5
 _BLOCK = 4  # cells to a side; this coarse, most doors are shut
 _ABSTAINING, _VIEW_VOTES = 1.5, 3.0  # votes; a thing casts one
 # Logs of the least and the most that hints make of a place, and of what lies beyond its doors.
-_HERE, _NEXT_DOOR = (-1.8, 1.6), (-1.8, 0.6)
+_HERE, _NEXT_DOOR = (-2.2, 2.0), (-2.0, 0.6)
 
 
 class Weights(NamedTuple):
@@ -38,7 +38,7 @@ class Promise:
         fit = rooms / max(rooms.max(), 1e-9)
         here, next_door = np.interp(fit, (0, 1), _HERE), (_ADJOINS * fit).max(axis=1)
         logs = rooms.sum() * np.column_stack([here, np.interp(next_door, (0, 1), _NEXT_DOOR)])
-        self._ballots = np.column_stack([logs, np.ones(len(ROOMS))])  # of a hint of each room
+        self._factors = np.exp(logs)  # (rooms, 2)
         self._hints: dict[tuple[str | int, ...], tuple[Floats, Floats]] = {}
         self._weights: Weights | None = None
 
@@ -58,8 +58,10 @@ class Promise:
         return self._weights
 
     def _cast(self, name: str | int, xy: Floats, rooms: Floats) -> None:
-        self._hints[name, *np.rint(xy / _APART_M).astype(int)] = xy, rooms @ self._ballots
-        self._weights = None
+        if votes := rooms.sum():
+            ballot = votes * np.append(np.log(rooms @ self._factors / votes), 1)
+            self._hints[name, *np.rint(xy / _APART_M).astype(int)] = xy, ballot
+            self._weights = None
 
     def _vote(self, walls: FloorMap) -> Weights:
         rows, columns = walls.cells.shape

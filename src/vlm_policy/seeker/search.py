@@ -6,34 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from episode_core.arrays import Floats
-from episode_core.geometry import Pose, wrap_angle
+from episode_core.geometry import Pose
 from episode_core.messages import Observation, Task, Verb
 from vlm_policy.grounding.fusion import Instance
 from vlm_policy.grounding.grounder import Grounder
-from vlm_policy.grounding.lifting import lift
-from vlm_policy.policy import Sighting
 from vlm_policy.seeker.coverage import Coverage
 from vlm_policy.seeker.explorer import Explorer
 from vlm_policy.seeker.gaze import Gaze
 from vlm_policy.seeker.itinerary import Ranking
 from vlm_policy.seeker.leads import Leads
+from vlm_policy.seeker.lookout import WELL_KNOWN, Lookout
 from vlm_policy.seeker.navigator import Navigator
-from vlm_policy.seeker.promise import Promise, Weights
 from vlm_policy.seeker.terrain import Goal
 
 _SMALL_SHARES = (0.15, 1.0)  # a second, closer pass finds what is small
-_NEW_VIEW_M2 = 1.5
-_MIDDLE, _INTO_ROOM = (0.3, 0.3, 0.7, 0.7), 0.7
-_FURTHEST_M = 15.0  # what is further is taken to be out of a window
-_APART_M, _APART_RAD = 0.7, math.radians(50)  # two views nearer than both are the same view
 _INSPECT_M = (1.7, 1.2)  # of the first close look, and of a second where that leaves doubt
 _OUT_OF_REACH_M = 2.7
 # The share of an instance's points to go by, the most central first, and the share of the success
 # radius to stop within. Each is tried where the one before it is out of reach.
 _BESIDE = ((0.6, 0.7), (1.0, 0.7), (1.0, 0.95))
 _DETOUR_M = 2.0
-_WELL_KNOWN = 3  # views
-_SHOWN_BELIEF = -2.0
 _MOST_ESCAPES = 3
 _SETBACKS_PER_WAY = 3
 _MOST_THOUGHTS = 12  # changes of mind over one frame
@@ -50,27 +42,30 @@ class Search:
         ranking: Ranking,
     ) -> None:
         self.note = ""
-        self._task, self._label, self._grounder = task, label, grounder
+        self._task, self._label = task, label
         self._navigator, self._gaze = navigator, gaze
         self._coverage = Coverage(gaze, _SMALL_SHARES[0])
         self.explorer = Explorer(task, navigator, self._coverage, gaze, ranking)
-        self._promise = Promise(grounder.resemblance(label))
         self._leads = Leads(task)
-        self._looked_from: Pose | None = None
-        self._looked_now = self._looks_next = self._has_news = self._is_exhausted = False
+        self.lookout = Lookout(label, grounder, gaze, self._coverage, self._leads)
+        self._looks_next = self._has_news = self._is_exhausted = False
         self._goals: dict[tuple[Instance, float, float], Goal] = {}
         self._steps_here = self._escapes = 0
         self._nearer: dict[Instance, tuple[Goal, int]] = {}
         self._yaw_rad: float | None = None  # of the view that it is turning to
 
     def act(self, observation: Observation) -> Verb:
-        self._observation, self._looked_now = observation, False
+        self._observation = observation
+        self.lookout.update(observation)
         self._coverage.update(self._navigator.seen)
         self._leads.note_step(observation.step, observation.pose)
         step = observation.last_step
         has_moved = step is not None and step.verb == Verb.FORWARD and step.moved > step.asked / 2
         self._steps_here = 0 if has_moved else self._steps_here + 1
-        if self._looks_next or (not self._is_exhausted and self._view_adds_something()):
+        is_turning = self._yaw_rad is not None
+        if self._looks_next or (
+            not self._is_exhausted and self.lookout.view_adds_something(is_turning)
+        ):
             self._look()
         for _ in range(_MOST_THOUGHTS):
             lead = self._leads.choose(observation.pose)
@@ -80,66 +75,15 @@ class Search:
                 return verb
         return Verb.TURN_LEFT
 
-    def sightings(self) -> tuple[Sighting, ...]:
-        instances, found = self._leads.instances, []
-        for instance in instances.all:
-            if instance.belief >= _SHOWN_BELIEF:
-                view, (x, y, z) = instance.hits[-1], instance.center.tolist()
-                in_frame = self._looked_now and view.number == instances.pictures - 1
-                box_px = tuple(np.asarray(view.box_px).tolist()) if in_frame else None
-                confirmed = self._leads.is_confirmed(instance)
-                found.append(Sighting(self._label, _chance(instance), (x, y, z), confirmed, box_px))
-        return tuple(found)
-
-    @property
-    def _weights(self) -> Weights:
-        """After one pass, the target may well be in the wrong kind of room."""
-        weights = self._promise.weights(self._coverage.grid)
-        return Weights(*np.maximum(weights, 1)) if self._leads.has_searched_once else weights
-
-    def _view_adds_something(self) -> bool:
-        pose, last, lead = self._observation.pose, self._looked_from, self._leads.current
-        if last is None:
-            return True
-        has_moved = pose.distance_to(last.xy) >= _APART_M
-        if not has_moved and abs(wrap_angle(pose.yaw_rad - last.yaw_rad)) < _APART_RAD:
-            return False
-        if lead is None:
-            return self._yaw_rad is None and self._coverage.new_in_view_m2() >= _NEW_VIEW_M2
-        if self._leads.is_confirmed(lead):
-            return False
-        off_rad = abs(wrap_angle(self._yaw_to(lead) - self._gaze.yaw_rad))
-        is_second_view = (
-            has_moved and off_rad < 0.7 * self._gaze.half_width_rad and len(lead.views) < 3
-        )
-        return is_second_view or self._coverage.new_in_view_m2() >= 2 * _NEW_VIEW_M2
-
     def _look(self) -> None:
-        if self._looked_now:
-            return
-        observation = self._observation
-        look = self._grounder.look(observation.rgb, [self._label])
-        indoors = np.where(observation.depth <= _FURTHEST_M, observation.depth, np.float32(np.nan))
-        observation = replace(observation, depth=indoors)
-        self._leads.instances.add(observation, look.detections)
-        for hint in look.hints:
-            if len(points := lift(observation, hint.box_px)):
-                self._promise.add(hint.label, points[:, :2].mean(axis=0), self._gaze.eye[:2])
-        # A picture is taken to show the room that most of its middle lies in.
-        middle = lift(observation, np.multiply(_MIDDLE, observation.depth.shape[::-1] * 2))
-        if len(middle) and self._coverage.new_in_view_m2() >= _NEW_VIEW_M2:
-            xy = _INTO_ROOM * middle[:, :2].mean(axis=0) + (1 - _INTO_ROOM) * self._gaze.eye[:2]
-            self._promise.add_view(self._grounder.rooms(observation.rgb), xy)
-        grid, weights = self._coverage.grid, self._weights.here
-        self._leads.note_rooms(lambda xy: weights[cell] if (cell := grid.cell_at(*xy)) else 1.0)
-        self._coverage.credit_view()
-        self._looked_from, self._looked_now, self._has_news = observation.pose, True, True
-        self._looks_next = False
-        self._goals.clear()
+        if not self.lookout.has_looked:
+            self.lookout.look()
+            self._has_news, self._looks_next = True, False
+            self._goals.clear()
 
     def _follow(self, lead: Instance) -> Verb | None:
         self._yaw_rad = None
-        what = f"{self._label} ({_chance(lead):.0%})"
+        what = f"{self._label} ({self._leads.chance(lead):.0%})"
         if self._leads.is_confirmed(lead):
             self.note = f"walking up to the {what}"
             if lead in self._nearer:
@@ -181,12 +125,14 @@ class Search:
         if verb := gaze.aim(self._yaw_to(lead), down=rise_rad < -gaze.half_height_rad / 2):
             return verb
         if self._leads.is_confirmed(lead):
-            if len(lead.hits) < _WELL_KNOWN and not self._looked_now:
+            if len(lead.hits) < WELL_KNOWN and not self.lookout.has_looked:
                 self._look()  # from here, what it took for the thing may prove to stand before it
                 return None
-            self.note = f"beside the {self._label} ({_chance(lead):.0%}, {len(lead.hits)} views)"
+            self.note = (
+                f"beside the {self._label} ({self._leads.chance(lead):.0%}, {len(lead.hits)} views)"
+            )
             return Verb.STOP
-        if self._leads.inspections[lead] and self._looked_now:
+        if self._leads.inspections[lead] and self.lookout.has_looked:
             self._leads.note_inspected(lead)
             self._looks_next = True  # it can get no nearer, so another angle must do
             return Verb.TURN_LEFT
@@ -202,19 +148,19 @@ class Search:
         arrived = explorer.goal is None or self._navigator.arrived(explorer.goal)
         # The judge takes a long stay for a stall.
         if self._yaw_rad is None and self._steps_here < self._task.rules.stall_steps / 2:
-            self._yaw_rad = explorer.best_yaw(arrived, self._weights.here)
+            self._yaw_rad = explorer.best_yaw(arrived, self.lookout.weights.here)
         if self._yaw_rad is not None:
             self.note = f"looking around for the {self._label}"
             if verb := self._gaze.aim(self._yaw_rad, down=False):
                 return verb
-            self._yaw_rad, looked_already = None, self._looked_now
+            self._yaw_rad, looked_already = None, self.lookout.has_looked
             self._look()
             if not looked_already:
                 return None
         if arrived or explorer.is_thwarted:
             explorer.leave()
         if explorer.goal is None or self._has_news:
-            explorer.choose(self._observation.pose, self._weights)
+            explorer.choose(self._observation.pose, self.lookout.weights)
             self._has_news = False
         if explorer.goal is None and self._navigator.is_boxed_in and self._escapes < _MOST_ESCAPES:
             self._escapes += 1
@@ -261,7 +207,3 @@ def _central(points: Floats, share: float) -> Floats:
     points = points[points[:, 2] >= np.quantile(points[:, 2], 1 - share)]
     distances_m = np.linalg.norm(points[:, :2] - np.median(points[:, :2], axis=0), axis=1)
     return points[distances_m <= np.quantile(distances_m, share)]
-
-
-def _chance(instance: Instance) -> float:
-    return 1 / (1 + math.exp(-instance.belief))

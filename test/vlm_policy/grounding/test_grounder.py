@@ -12,6 +12,7 @@ from episode_core.resolve import find_objects
 from splat_sim.world import World
 from vlm_policy.grounding.fusion import Instances
 from vlm_policy.grounding.grounder import Grounder
+from vlm_policy.grounding.vocabulary import ROOMS, THINGS
 from vlm_policy.models import load_pretrained
 
 
@@ -23,7 +24,10 @@ def test_it_finds_the_office_sofa_and_no_toilet():
     x, y = xy[Footprint(sofa.corners).distance(xy).argmax()]
     view = world.observe(Pose(x, y, Pose(x, y).bearing_to(sofa.center[:2])))
 
-    instances.add(view, Grounder(config.seeker).look(view.rgb, ["couch", "toilet"]).detections)
+    grounder = Grounder(config.seeker)
+    assert list(ROOMS)[grounder.rooms(view.rgb).argmax()] == "living room"
+    assert THINGS[grounder.resemblance("barbell").argmax()] == "dumbbell"
+    instances.add(view, grounder.look(view.rgb, ["couch", "toilet"]).detections)
     best = max(instances.all, key=lambda instance: instance.belief)
     assert best.label == "couch" and best.belief > 0
     assert np.median(Footprint(sofa.corners).distance(best.points[:, :2])) < 0.1

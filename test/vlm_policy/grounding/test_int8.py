@@ -10,7 +10,7 @@ TOWERS = {
 }
 
 
-@pytest.mark.skipif(not int8.is_native(), reason="this processor has no 8-bit dot product")
+@pytest.mark.skipif(not int8.is_native(), reason="this processor multiplies no 8-bit integers")
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize("kind", TOWERS)
 def test_a_tower_in_integers_agrees_with_itself_in_floats(kind, dtype):

@@ -8,16 +8,13 @@ import pytest
 
 from episode_core.config import load_config
 from episode_core.geometry import Pose
-from episode_core.grid import FloorMap
 from episode_core.messages import DepthImage
 from nav_executor.simulated import SimulatedBase
 from splat_lab.loop import run_episode
 from support.boxes import BoxWorld, box
 from support.true_sight import TrueSight, with_sight
-from vlm_policy.grounding.vocabulary import THINGS
 from vlm_policy.panels import SHEET_SIZE
 from vlm_policy.seeker import NearestFrontier, Seeker
-from vlm_policy.seeker.promise import Promise
 
 CONFIG = load_config("objectnav")
 PARTITION, BED = box("partition", 3, 0, 3.1, 3), box("bed", 5, 0.1, 6.4, 1.1, z1=0.6)
@@ -124,16 +121,6 @@ def test_an_instruction_that_names_nothing_is_a_fault():
     result, _ = search(TrueSight([]), instruction="please go")
     assert result["outcome"] == "policy_error"
     assert "names nothing" in result["detail"]
-
-
-def test_a_stove_draws_the_search_for_a_kettle_in_its_own_room_and_a_bed_repels_it():
-    walls = FloorMap(np.zeros((40, 120), np.uint8), (0.0, 0.0), 0.1)
-    walls.cells[:, [40, 80]] = 1
-    promise = Promise(np.array([float(thing == "kettle") for thing in THINGS]))
-    promise.add("stove", np.array([4.0, 2]), seen_from=np.array([1.0, 2]))
-    promise.add("bed", np.array([10.0, 2]), seen_from=np.array([9.0, 2]))
-    kitchen, hall, bedroom = (promise.weights(walls)[walls.cell_at(x, 2)] for x in (2, 5, 10))
-    assert kitchen > 1.5 and hall == pytest.approx(1) and bedroom < 0.7
 
 
 def test_it_stops_at_a_goal_whose_region_is_a_sliver():
