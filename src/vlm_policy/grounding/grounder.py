@@ -50,7 +50,7 @@ class Grounder:
             self.name += f" + {options.verifier}"
 
     def resemblance(self, label: str) -> Floats:
-        """How much `label` reads like each of `THINGS`, in shares. The verifier knows more words."""
+        """How much `label` reads like each of `THINGS`, in shares. The verifier reads better."""
         if self._verifier:
             return np.asarray(softmax(_VERIFIER_SHARPNESS * _likeness(self._verifier, label)))
         return np.asarray(softmax(_DETECTOR_SHARPNESS * _likeness(self._detector, label)))

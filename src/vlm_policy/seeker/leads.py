@@ -44,9 +44,9 @@ class Leads:
         return 1 / (1 + math.exp(-self.belief(instance)))
 
     def note_rooms(self, weight_at: Callable[[Floats], float]) -> None:
-        """A bath is more likely a bath in a bathroom."""
+        """The wrong kind of room casts doubt. The right one proves nothing: it holds lookalikes."""
         self._settings = {
-            instance: _SETTING_SHARE * math.log(weight_at(instance.center[:2]))
+            instance: _SETTING_SHARE * min(math.log(weight_at(instance.center[:2])), 0.0)
             for instance in self.instances.all
         }
 
