@@ -51,7 +51,9 @@ class Lookout:
             return False
         if lead is None:
             return not is_turning and self._coverage.new_in_view_m2() >= _NEW_VIEW_M2
-        off_rad = wrap_angle(pose.yaw_rad + pose.bearing_to(lead.center[:2]) - self._gaze.yaw_rad)
+        off_rad = wrap_angle(
+            pose.yaw_rad + pose.bearing_to(tuple(lead.center[:2])) - self._gaze.yaw_rad
+        )
         is_ahead = abs(off_rad) < 0.7 * self._gaze.half_width_rad
         if has_moved and is_ahead and len(lead.views) < WELL_KNOWN:
             return True

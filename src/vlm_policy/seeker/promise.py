@@ -74,7 +74,8 @@ class Promise:
         # Where a place has few votes of its own, it is taken for any room of its wing.
         next_door = _tally(votes[..., 1:], is_open, _WING_M / block_m, 0.0)
         here = _tally(votes[..., ::2], is_open, _ROOM_M / block_m, next_door)
-        return Weights(*(cv2.resize(np.exp(log), (columns, rows)) for log in (here, next_door)))
+        fine = [cv2.resize(np.exp(log), (columns, rows)) for log in (here, next_door)]
+        return Weights(*np.array(fine, np.float32))
 
 
 def _tally(votes: Floats, is_open: Mask, reach: float, prior: Floats | float) -> Floats:
