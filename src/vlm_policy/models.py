@@ -37,7 +37,7 @@ def load_pretrained(cls: Any, name: str, option: str, **kwargs: Any) -> Any:
 
 def _whole(part: Any) -> Any:
     """Given a config and no vocabulary, transformers makes a tokenizer that knows no word."""
-    if hasattr(part, "tokenize") and not any("the" in piece for piece in part.tokenize("the")):
+    if hasattr(part, "tokenize") and "the" not in "".join(part.tokenize("the")):
         raise OSError("its tokenizer's files are missing")
     return part
 
