@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from episode_core.arrays import Floats
+from episode_core.arrays import Floats, Mask
 from episode_core.depth import depth_margin_m
 from splat_lab.objects.search import Sighting, iou, shared_area
 
@@ -18,6 +18,7 @@ _TOUCH_M = 0.2
 _MOSTLY = 0.7  # of one's points in the other's box: then they are one, whatever the views say
 _SOME = 0.05  # of one's points touch the other
 _APART = 0.3  # two boxes that share less of the smaller one show two things
+_IN_THE_BOX = 0.25  # of a thing's points, in plain view; half of them face away
 _OCCLUDED_M = 0.15
 _AGREED = 0.5  # of the views that show a point, by weight, have it in their box
 _BACKED = 0.15  # and they weigh this much of those of the surest point
@@ -52,7 +53,28 @@ def assembled(parts: Sequence[Thing]) -> list[Thing]:
             things = [thing for thing in things if thing not in others]
         elif part.score >= _SURE and part.agreement >= _MOST_VIEWS:
             things.append(replace(part))
-    return things
+    return [
+        thing
+        for rank, thing in enumerate(things)
+        if not any(_only_hides(thing, surer) or _is_piece(thing, surer) for surer in things[:rank])
+    ]
+
+
+def _only_hides(thing: Thing, other: Thing) -> bool:
+    """A bed seen past a door is lifted onto the door: most of its boxes show the other one."""
+    if thing.label != other.label:
+        return False
+    shares = [
+        np.logical_and(*_shown_and_inside(one, other.points)).mean() for one in thing.sightings
+    ]
+    weights = [one.weight for one in thing.sightings]
+    return bool(np.average(np.array(shares) >= _IN_THE_BOX, weights=weights) > 0.5)
+
+
+def _is_piece(thing: Thing, other: Thing) -> bool:
+    """Some of a dining table's top passes for a coffee table. Two tables share no place."""
+    is_one_kind = thing.label.lower().split()[-1] == other.label.lower().split()[-1]
+    return is_one_kind and _share_inside(thing.points, other.points) >= _MOSTLY
 
 
 def _renames(part: Thing, thing: Thing) -> bool:
@@ -102,12 +124,17 @@ def agreed_points(thing: Thing) -> Floats:
     points = thing.points
     inside, shown = np.zeros((2, len(points)))
     for sighting in thing.sightings:
-        weights = sighting.weight * (depth_margin_m(sighting.depth, points) > -_OCCLUDED_M)
-        pixels, box = sighting.shot.pixels(points), sighting.box_px
-        inside += weights * ((pixels >= box[:2]) & (pixels <= box[2:])).all(axis=1)
-        shown += weights
+        is_shown, is_inside = _shown_and_inside(sighting, points)
+        inside += sighting.weight * (is_shown & is_inside)
+        shown += sighting.weight * is_shown
     agreed = points[inside > np.maximum(_AGREED * shown, _BACKED * inside.max())]
     return agreed if len(agreed) >= _LEAST_POINTS else points
+
+
+def _shown_and_inside(sighting: Sighting, points: Floats) -> tuple[Mask, Mask]:
+    pixels, box = sighting.shot.pixels(points), sighting.box_px
+    inside = ((pixels >= box[:2]) & (pixels <= box[2:])).all(axis=1)
+    return depth_margin_m(sighting.depth, points) > -_OCCLUDED_M, np.asarray(inside)
 
 
 def upright_box(points: Floats) -> Floats:

@@ -48,6 +48,21 @@ def test_a_thing_keeps_its_surest_label_and_what_stands_on_it_its_own():
     assert [thing.label for thing in assembled(parts)] == ["desk", "lamp"]
 
 
+def test_what_only_stands_before_a_surer_bed_is_no_second_bed():
+    bed, door = block(0, 2, 1, 3), block(0.5, 1.5, -1, -0.9, z1=1.5)
+    before = part("bed", 2, door)
+    assert spans(assembled([part("bed", 5, bed, SIDE), before])) == [("bed", 0, 2)]
+    before.sightings += [sighting(SIDE, door)] * 2  # from here it shows with nothing behind it
+    assert len(assembled([part("bed", 5, bed, SIDE), before])) == 2
+
+
+def test_a_piece_of_a_table_is_no_other_table_but_a_chair_under_it_is_a_chair():
+    inside = block(0.5, 1, 0.1, 0.4, 0.2, 0.7)
+    table = part("dining table", 5, block(0, 2))
+    assert len(assembled([table, part("coffee table", 1, inside, SIDE)])) == 1
+    assert len(assembled([table, part("chair", 1, inside, SIDE)])) == 2
+
+
 def test_a_doubtful_part_or_one_that_most_views_missed_is_no_thing():
     assert not assembled([part("bed", 0, block(0, 1)), part("sofa", 5, block(3, 4), agreement=0.3)])
 
