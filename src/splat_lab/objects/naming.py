@@ -8,12 +8,8 @@ from episode_core.arrays import Bytes, Floats
 from episode_core.config import SeekerOptions
 from episode_core.errors import BadInput
 from vlm_policy.grounding.detector import Detector
-from vlm_policy.grounding.verifier import Verifier
+from vlm_policy.grounding.verifier import RELATED, SYNONYM, Verifier
 from vlm_policy.grounding.vocabulary import THINGS
-
-# Cosines of two of the verifier's texts.
-_SYNONYM = 0.955  # a couch and a sofa
-_RELATED = 0.92  # an armchair is a chair, but a stool is no tool
 
 
 class Namer:
@@ -33,9 +29,9 @@ class Namer:
         cosines = np.einsum("ad,bd->ab", self._crop_texts, self._crop_texts)
         ends = np.array([[a.endswith(b) for b in names] for a in names])
         last_word = np.array([[a.endswith(f" {b}") for b in names] for a in names])
-        is_kind_of = last_word | (ends & (cosines >= _RELATED))
+        is_kind_of = last_word | (ends & (cosines >= RELATED))
         # A dining table loses nothing by being a table, and an office chair counts as a chair.
-        self._rivals = ~(last_word | is_kind_of.T | (cosines >= _SYNONYM))[: len(asked)]
+        self._rivals = ~(last_word | is_kind_of.T | (cosines >= SYNONYM))[: len(asked)]
         self._own = is_kind_of.T[: len(asked)].copy()
         self._own[:, : len(asked)] = np.eye(len(asked), dtype=bool)  # unless it is a label too
 

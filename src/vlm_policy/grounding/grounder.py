@@ -11,7 +11,7 @@ from episode_core.arrays import Bytes, Floats
 from episode_core.config import SeekerOptions
 from vlm_policy.grounding.detector import Detector
 from vlm_policy.grounding.encoders import Encoder
-from vlm_policy.grounding.verifier import Verifier
+from vlm_policy.grounding.verifier import RELATED, SYNONYM, Verifier
 from vlm_policy.grounding.vocabulary import NO_ROOM, ROOMS, THINGS
 
 _SYNONYM, _CLOSEST_SYNONYM = 0.9, 0.8  # cosines of two labels that name one thing
@@ -62,8 +62,9 @@ class Grounder:
         crops: dict[int, Floats] = {}
         detections = []
         for label in labels:
-            handicaps = self._handicaps(label)
+            handicaps, stand_ins = self._kin(label)
             logits = boxes.logits(self._detector.texts([label]))[:, 0]
+            logits = np.maximum(logits, (things - stand_ins).max(axis=1))
             leads = np.minimum(logits - (things - handicaps).max(axis=1), 1.0)
             ranks = logits + leads / 2
             for box in _best(boxes.corners_px, ranks, _WORTH_CHECKING, boxes_per_label):
@@ -89,9 +90,12 @@ class Grounder:
         chances: Floats = softmax(logits)[: len(ROOMS)]
         return chances
 
-    def _handicaps(self, label: str) -> Floats:
-        """Logits taken from each rival. A couch is a sofa and a red chair a chair, so those do not
-        compete. An office chair is a chair too, but a plain one is the better answer.
+    def _kin(self, label: str) -> tuple[Floats, Floats]:
+        """Logits taken from each of `THINGS`: as a rival of `label`, and where it stands in for it.
+
+        A couch is a sofa and a red chair a chair, so those do not compete. An office chair is a
+        chair too, but a plain one is the better answer. The detector knows everyday words best, so
+        it may find a barbell as a dumbbell.
         """
         likeness, name = _likeness(self._detector, label), f" {label.lower()}"
         least = max(likeness.max(), _CLOSEST_SYNONYM)
@@ -99,7 +103,13 @@ class Grounder:
         wider = np.array([name.endswith(f" {thing}") for thing in THINGS])
         narrower = np.array([thing.endswith(name[1:]) for thing in THINGS])
         akin = likeness >= max(likeness.max(), _AKIN)  # perhaps another word for it
-        return np.where(same | wider, np.inf, _KIND_HANDICAP * (narrower | akin))
+        stand_ins = np.full(len(THINGS), np.inf)
+        if self._verifier and name[1:] not in THINGS:
+            likeness = _likeness(self._verifier, label)
+            if likeness[nearest := likeness.argmax()] >= RELATED and not wider[nearest]:
+                same[nearest] |= likeness[nearest] >= SYNONYM
+                akin[nearest], stand_ins[nearest] = True, 0 if same[nearest] else _KIND_HANDICAP
+        return np.where(same | wider, np.inf, _KIND_HANDICAP * (narrower | akin)), stand_ins
 
 
 def _likeness(encoder: Encoder, label: str) -> Floats:

@@ -9,6 +9,9 @@ from episode_core.arrays import Bytes, Floats
 from vlm_policy.grounding.encoders import Encoder, unit_rows
 from vlm_policy.models import inference
 
+# Cosines of two texts.
+SYNONYM = 0.955  # a couch and a sofa
+RELATED = 0.92  # an armchair is a chair, but a stool is no tool
 _CONTEXT, _CONTEXT_PX = 1.15, 6  # a crop shows a little of what is around its box
 _THINNEST = 0.6  # of a crop's long side; the model sees it stretched to a square
 

@@ -20,6 +20,7 @@ _SETTING_SHARE = 0.25  # of the log of how well its room suits the target
 _PLAIN = 1.9  # of two instances above this, the nearer is the better
 _LOYALTY = 0.7  # to the instance that it is walking to
 _BELIEF_PER_M = 0.08
+_FAR_M = 4.0
 _SPARE_STEPS, _STEPS_PER_STRIDE = 35, 2.6  # a walk has detours and turns
 
 
@@ -80,8 +81,16 @@ class Leads:
         leads = [
             one for one in self._reachable() if self.is_confirmed(one) or self._is_hope(one, pose)
         ]
-        self.current = max(leads, key=lambda lead: self._appeal(lead, pose), default=None)
-        return self.current
+        best = max(leads, key=lambda lead: self._appeal(lead, pose), default=None)
+        if best and not self.inspections[best]:
+            fresh = (lead for lead in leads if not self.inspections[lead])
+            best = max(fresh, key=lambda lead: self._chance_per_m(lead, pose))
+        self.current = best
+        return best
+
+    def is_far(self, instance: Instance, pose: Pose) -> bool:
+        """Whether a nearer one may yet show before it gets there."""
+        return not self.inspections[instance] and _distance_m(instance, pose) > _FAR_M
 
     def _reachable(self) -> list[Instance]:
         return [instance for instance in self.instances.all if instance not in self.unreachable]
@@ -95,6 +104,10 @@ class Leads:
         return self.inspections[instance] == 1 and self.belief(instance) >= max(
             self._bar - 1, _POSSIBLE
         )
+
+    def _chance_per_m(self, instance: Instance, pose: Pose) -> float:
+        loyalty = 1 + _LOYALTY / 2 * (instance is self.current)
+        return loyalty * self.chance(instance) / (_distance_m(instance, pose) + _FAR_M)
 
     def _appeal(self, instance: Instance, pose: Pose) -> float:
         loyalty = _LOYALTY / 2 * (instance is self.current)

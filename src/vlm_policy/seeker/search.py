@@ -25,6 +25,7 @@ _OUT_OF_REACH_M = 2.7
 # The share of an instance's points to go by, the most central first, and the share of the success
 # radius to stop within. Each is tried where the one before it is out of reach.
 _BESIDE = ((0.6, 0.7), (1.0, 0.7), (1.0, 0.95))
+_PLAIN_SHARE, _PLAIN_REACH = 0.3, 0.9  # of its points, and of the radius: it need go no further
 _DETOUR_M = 2.0
 _MOST_ESCAPES = 3
 _SETBACKS_PER_WAY = 3
@@ -82,10 +83,15 @@ class Search:
             self._goals.clear()
 
     def _follow(self, lead: Instance) -> Verb | None:
+        is_far = self._leads.is_far(lead, self._observation.pose)
+        if is_far and self._wants_to_look_around(at_leisure=len(self._navigator.seen.trail) == 1):
+            return self._look_around()
         self._yaw_rad = None
         what = f"{self._label} ({self._leads.chance(lead):.0%})"
         if self._leads.is_confirmed(lead):
             self.note = f"walking up to the {what}"
+            if self._is_plainly_beside(lead):
+                return self._face(lead)
             if lead in self._nearer:
                 return self._step_nearer(*self._nearer[lead]) or self._face(lead)
             ways = [(share, part * self._task.rules.radius_m) for share, part in _BESIDE]
@@ -109,6 +115,14 @@ class Search:
                 return verb
         self._leads.unreachable.append(lead)
         return None
+
+    def _is_plainly_beside(self, lead: Instance) -> bool:
+        """Too much of it is within reach for all of that to be a neighbour's."""
+        radius_m = _PLAIN_REACH * self._task.rules.radius_m
+        near = np.linalg.norm(lead.points[:, :2] - self._observation.pose.xy, axis=1) <= radius_m
+        return bool(near.mean() >= _PLAIN_SHARE) and self._navigator.arrived(
+            Goal(lead.points[near], radius_m)
+        )
 
     def _step_nearer(self, goal: Goal, setbacks_before: int) -> Verb | None:
         """The near edge of an instance may be a neighbour's. It goes on while that is easy."""
@@ -146,17 +160,8 @@ class Search:
             self.note = f"no {self._label} found: turning on the spot until the episode ends"
             return Verb.TURN_LEFT
         arrived = explorer.goal is None or self._navigator.arrived(explorer.goal)
-        # The judge takes a long stay for a stall.
-        if self._yaw_rad is None and self._steps_here < self._task.rules.stall_steps / 2:
-            self._yaw_rad = explorer.best_yaw(arrived, self.lookout.weights.here)
-        if self._yaw_rad is not None:
-            self.note = f"looking around for the {self._label}"
-            if verb := self._gaze.aim(self._yaw_rad, down=False):
-                return verb
-            self._yaw_rad, looked_already = None, self.lookout.has_looked
-            self._look()
-            if not looked_already:
-                return None
+        if self._wants_to_look_around(at_leisure=arrived):
+            return self._look_around()
         if arrived or explorer.is_thwarted:
             explorer.leave()
         if explorer.goal is None or self._has_news:
@@ -177,6 +182,23 @@ class Search:
         self.note = f"walking to the best of {len(explorer.frontiers)} frontiers"
         if not (verb := self._walk(explorer.goal)):
             explorer.leave()
+        return verb
+
+    def _wants_to_look_around(self, at_leisure: bool) -> bool:
+        # The judge takes a long stay for a stall.
+        if self._yaw_rad is None and self._steps_here < self._task.rules.stall_steps / 2:
+            self._yaw_rad = self.explorer.best_yaw(at_leisure, self.lookout.weights.here)
+        yaw_rad = self._yaw_rad
+        if yaw_rad is not None and self.lookout.has_looked and not self._gaze.aim(yaw_rad, False):
+            self._yaw_rad = None  # it has just had that view
+        return self._yaw_rad is not None
+
+    def _look_around(self) -> Verb | None:
+        assert self._yaw_rad is not None
+        self.note = f"looking around for the {self._label}"
+        if not (verb := self._gaze.aim(self._yaw_rad, down=False)):
+            self._yaw_rad = None
+            self._look()
         return verb
 
     def _end_pass(self) -> None:
