@@ -33,6 +33,15 @@ def test_it_finds_the_office_sofa_and_no_toilet():
     assert np.median(Footprint(sofa.corners).distance(best.points[:, :2])) < 0.1
     assert all(instance.belief < -1 for instance in instances.all if instance.label == "toilet")
 
+    def stand_ins(label):
+        return {
+            t: cost for t, cost in zip(THINGS, grounder._kin(label)[1], strict=True) if cost < 9
+        }
+
+    assert stand_ins("TV cabinet") == {"tv stand": 0}
+    assert stand_ins("barbell") == {"dumbbell": 1.5}
+    assert stand_ins("front door") == stand_ins("sofa") == stand_ins("traffic cone") == {}
+
 
 def test_a_model_of_another_kind_is_refused_by_name():
     with pytest.raises(BadInput, match=r"--detector .*siglip.* give owlvit or owlv2"):

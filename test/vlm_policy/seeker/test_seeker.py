@@ -102,6 +102,23 @@ def test_it_walks_to_a_thing_that_it_sees_beyond_the_edge_of_its_map():
     assert result["arrived"] and result["spl"] > 0.9
 
 
+def test_it_looks_behind_itself_before_it_sets_out_for_a_far_one():
+    ahead, behind = box("bed", 11, 0, 12, 2, z1=0.9), box("bed", 0, 0, 0.6, 2, z1=0.9)
+    hall = BoxWorld(ahead, behind, size=(12, 2))
+    policy = with_sight(Seeker, CONFIG, TrueSight([ahead, behind], range_m=20))
+    spec = replace(hall.spec("objectnav", target="bed"), start=Pose(3.5, 1))
+    result = run_episode(hall, spec, policy)
+    assert result["arrived"] and result["walked_m"] < 3
+
+
+def test_it_goes_no_nearer_to_a_thing_that_is_plainly_within_reach():
+    lamp = box("lamp", 5, 0.9, 5.2, 1.1, z1=1.4)
+    hall = BoxWorld(lamp, size=(6, 2))
+    policy = with_sight(Seeker, CONFIG, TrueSight([lamp]))
+    result = run_episode(hall, hall.spec("objectnav", target="lamp"), policy)
+    assert result["arrived"] and result["final_distance_m"] > 0.6
+
+
 def test_a_second_episode_repeats_the_first():
     first, policy = search(TrueSight([BED]), preset="article")
     spec = TWO_ROOMS.spec(target="bed", instruction="Find the bed.")
