@@ -14,7 +14,7 @@ from vlm_policy.grounding.encoders import Encoder
 from vlm_policy.grounding.verifier import RELATED, SYNONYM, Verifier
 from vlm_policy.grounding.vocabulary import NO_ROOM, ROOMS, THINGS
 
-_SYNONYM, _CLOSEST_SYNONYM = 0.9, 0.8  # cosines of two labels that name one thing
+_SAME, _CLOSEST_SAME = 0.9, 0.8  # the detector's cosines of two labels that name one thing
 _AKIN, _KIND_HANDICAP = 0.55, 1.5
 _DETECTOR_SHARPNESS, _VERIFIER_SHARPNESS = 15.0, 60.0  # per unit of cosine
 _WORTH_CHECKING = -4.3  # the detector's logit plus half its lead
@@ -98,8 +98,8 @@ class Grounder:
         it may find a barbell as a dumbbell.
         """
         likeness, name = _likeness(self._detector, label), f" {label.lower()}"
-        least = max(likeness.max(), _CLOSEST_SYNONYM)
-        same = likeness >= (least if name[1:] in THINGS else min(_SYNONYM, least))
+        least = max(likeness.max(), _CLOSEST_SAME)
+        same = likeness >= (least if name[1:] in THINGS else min(_SAME, least))
         wider = np.array([name.endswith(f" {thing}") for thing in THINGS])
         narrower = np.array([thing.endswith(name[1:]) for thing in THINGS])
         akin = likeness >= max(likeness.max(), _AKIN)  # perhaps another word for it
