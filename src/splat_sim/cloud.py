@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from episode_core.arrays import Floats
+from episode_core.cache import cached_folder
 from episode_core.geometry import transform
 from episode_core.ros.standard import CLOUD_POINT
-from splat_sim.capture.cache import cached_folder
 from splat_sim.capture.scene import Scene
 from splat_sim.render.scene import COLOUR, FANOUT, LOG_OPACITY, MEAN
 

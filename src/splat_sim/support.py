@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from episode_core.arrays import Bytes, Floats
-from splat_sim.capture.cache import cached_folder
+from episode_core.cache import cached_folder
 from splat_sim.capture.cameras import CaptureCamera
 from splat_sim.capture.scene import Scene
 from splat_sim.render.weights import Weigher, Weights

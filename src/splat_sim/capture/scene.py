@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import episode_core
+from episode_core.cache import cached_folder
 from episode_core.config import Body, CaptureOptions
 from episode_core.errors import BadInput
 from episode_core.place import CaptureFacts, Place
-from splat_sim.capture.cache import cached_folder
 from splat_sim.capture.cameras import CaptureCamera
 from splat_sim.capture.files import CaptureFiles, locate
 from splat_sim.capture.formats import load_gaussians

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from episode_core.arrays import Bytes
-from splat_sim.capture.cache import cached_folder
+from episode_core.cache import cached_folder
 from splat_sim.capture.gaussians import Gaussians
 from splat_sim.capture.scene import Scene
 from splat_sim.render import Renderer

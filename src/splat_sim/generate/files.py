@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from episode_core.cache import cached_folder
 from episode_core.errors import BadInput
 from splat_sim.capture import save_ply
-from splat_sim.capture.cache import cached_folder
 from splat_sim.capture.objects import save_objects
 from splat_sim.capture.poses import save_cameras
 from splat_sim.generate.scene import DEFAULT_DENSITY, GeneratedScene, generate_scene

@@ -1,13 +1,18 @@
 """What the two models share: a text tower whose answers are kept, and a fixed thread count."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xxhash
 
 from episode_core.arrays import Bytes, Floats
+from episode_core.cache import cached_folder
 from episode_core.errors import BadInput
 from vlm_policy.models import best_dtype, inference, load_pretrained
+
+_WORTH_STORING = 10  # texts; a vocabulary takes up to 20 s, and single labels would flood the cache
 
 
 class Encoder:
@@ -45,10 +50,29 @@ class Encoder:
                 max_length=self._model.config.text_config.max_position_embeddings,
                 return_tensors="pt",
             )
-            with inference(self._threads):
-                vectors = self._encode_text(tokens).pooler_output
-            self._texts.update(zip(new, unit_rows(vectors), strict=True))
+            encode = self._stored if len(new) >= _WORTH_STORING else self._encoded
+            self._texts.update(zip(new, encode(tokens), strict=True))
         return np.stack([self._texts[label] for label in labels])
+
+    def _encoded(self, tokens: Any) -> Floats:
+        with inference(self._threads):
+            return unit_rows(self._encode_text(tokens).pooler_output)
+
+    def _stored(self, tokens: Any) -> Floats:
+        """Keyed by the weights themselves, since a name or a folder can come to hold others."""
+        import torch
+
+        model = self._model
+        digest = xxhash.xxh3_128(f"{torch.__version__} {self._threads} {model.config}".encode())
+        weights = (weight for name, weight in model.named_parameters() if "vision" not in name)
+        for tensor in (tokens.input_ids, *weights):
+            digest.update(tensor.detach().reshape(-1).view(torch.uint8).numpy())
+
+        def fill(folder: Path) -> None:
+            np.save(folder / "texts.npy", self._encoded(tokens))
+
+        vectors: Floats = np.load(cached_folder(f"texts {digest.hexdigest()}", fill) / "texts.npy")
+        return vectors
 
     def _classes(self, transformers: Any) -> tuple[Any, Any]:
         raise NotImplementedError

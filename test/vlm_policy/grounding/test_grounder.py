@@ -10,6 +10,7 @@ from episode_core.geometry import Pose
 from episode_core.region import SuccessRegion
 from episode_core.resolve import find_objects
 from splat_sim.world import World
+from vlm_policy.grounding.detector import Detector
 from vlm_policy.grounding.fusion import Instances
 from vlm_policy.grounding.grounder import Grounder
 from vlm_policy.grounding.vocabulary import ROOMS, THINGS
@@ -53,7 +54,7 @@ def test_a_folder_without_a_model_names_its_option(tmp_path):
         Grounder(SeekerOptions(detector=str(tmp_path)))
 
 
-def test_an_owlv2_folder_works_on_any_shape_of_picture_without_a_verifier(tmp_path):
+def save_random_owlv2(folder):
     import transformers
 
     tower = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1}
@@ -61,9 +62,26 @@ def test_an_owlv2_folder_works_on_any_shape_of_picture_without_a_verifier(tmp_pa
     tiny = transformers.Owlv2Config(
         text_config=tower, vision_config=tower | {"patch_size": 64}, projection_dim=32
     )
-    transformers.Owlv2ForObjectDetection(tiny).save_pretrained(tmp_path)
+    transformers.Owlv2ForObjectDetection(tiny).save_pretrained(folder)
     name = SeekerOptions().detector
-    load_pretrained(transformers.AutoTokenizer, name, "detector").save_pretrained(tmp_path)
+    load_pretrained(transformers.AutoTokenizer, name, "detector").save_pretrained(folder)
+
+
+def test_stored_texts_are_exact_and_never_those_of_other_weights_or_words(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPLAT_SIM_CACHE", str(tmp_path / "cache"))
+    folder = str(tmp_path / "model")
+    save_random_owlv2(folder)
+    first = Detector(folder, 1).texts(THINGS)
+    with monkeypatch.context() as patch:
+        patch.setattr(Detector, "_encode_text", pytest.fail)
+        assert (Detector(folder, 1).texts(THINGS) == first).all()
+    np.testing.assert_allclose(Detector(folder, 1).texts(THINGS[::-1]), first[::-1], atol=0.02)
+    save_random_owlv2(folder)
+    assert abs(Detector(folder, 1).texts(THINGS) - first).max() > 0.1
+
+
+def test_an_owlv2_folder_works_on_any_shape_of_picture_without_a_verifier(tmp_path):
+    save_random_owlv2(tmp_path)
     grounder = Grounder(SeekerOptions(detector=str(tmp_path), verifier="none"))
     look = grounder.look(np.zeros((300, 100, 3), dtype=np.uint8), ["sofa " * 40])
     assert grounder.name == str(tmp_path)

@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
+from episode_core.cache import cached_folder
 from episode_core.errors import BadInput
-from splat_sim.capture.cache import cached_folder
 
 FILLER = """
 import os, signal, sys, time
-from splat_sim.capture.cache import cached_folder
+from episode_core.cache import cached_folder
 def fill(folder):
     print("filled", flush=True)
     (folder / "a").write_text("half")
