@@ -14,6 +14,6 @@ class SeekerOptions:
         "google/siglip-base-patch16-224",
         "name or folder of the SigLIP that checks the detector's boxes, or `none`",
     )
-    detector_threads: int = param(
-        1, "threads of both models; their last digits can depend on it", low=1, high=1024
+    detector_threads: int | None = param(
+        None, "threads of both models; unset, one a core up to 4", low=1, high=1024
     )

@@ -65,6 +65,7 @@ def _conditions(
     config: Config, policies: Sequence[str], prompts: Sequence[str]
 ) -> dict[str, Config]:
     threads = config.camera.threads or 1
+    config = config.replace(detector_threads=config.seeker.detector_threads or threads)
     named = len(set(prompts)) > 1
     return {
         f"{policy}, {prompt}" if named or policy == "vlm" or prompt != "state" else policy: (

@@ -12,6 +12,7 @@ from episode_core.cache import cached_folder
 from episode_core.errors import BadInput
 from vlm_policy.models import best_dtype, inference, load_pretrained
 
+_MOST_THREADS = 4  # by default; one picture is a small job, and the renderer shares the cores
 _WORTH_STORING = 10  # texts; a vocabulary takes up to 20 s, and single labels would flood the cache
 
 
@@ -21,13 +22,14 @@ class Encoder:
     option: str  # the setting that names it
     model_types: tuple[str, ...]
 
-    def __init__(self, name: str, threads: int, rough: bool = False) -> None:
+    def __init__(self, name: str, threads: int | None, rough: bool = False) -> None:
         """`rough` allows 8-bit integers: twice the speed, for logits that are a little off."""
+        import torch
         import transformers
 
         from vlm_policy.grounding import int8
 
-        self._threads = threads
+        self._threads = threads or min(torch.get_num_threads(), _MOST_THREADS)
         self._texts: dict[str, Floats] = {}
         kind = load_pretrained(transformers.AutoConfig, name, self.option).model_type
         if kind not in self.model_types:
@@ -55,7 +57,7 @@ class Encoder:
         return np.stack([self._texts[label] for label in labels])
 
     def _encoded(self, tokens: Any) -> Floats:
-        with inference(self._threads):
+        with inference(1):  # the last digits must not depend on who stored them
             return unit_rows(self._encode_text(tokens).pooler_output)
 
     def _stored(self, tokens: Any) -> Floats:
@@ -63,7 +65,7 @@ class Encoder:
         import torch
 
         model = self._model
-        digest = xxhash.xxh3_128(f"{torch.__version__} {self._threads} {model.config}".encode())
+        digest = xxhash.xxh3_128(f"{torch.__version__} {model.config}".encode())
         weights = (weight for name, weight in model.named_parameters() if "vision" not in name)
         for tensor in (tokens.input_ids, *weights):
             digest.update(tensor.detach().reshape(-1).view(torch.uint8).numpy())

@@ -14,7 +14,7 @@ from vlm_policy.grounding.detector import Detector
 from vlm_policy.grounding.fusion import Instances
 from vlm_policy.grounding.grounder import Grounder
 from vlm_policy.grounding.vocabulary import ROOMS, THINGS
-from vlm_policy.models import load_pretrained
+from vlm_policy.models import inference, load_pretrained
 
 
 def test_it_finds_the_office_sofa_and_no_toilet():
@@ -78,6 +78,19 @@ def test_stored_texts_are_exact_and_never_those_of_other_weights_or_words(tmp_pa
     np.testing.assert_allclose(Detector(folder, 1).texts(THINGS[::-1]), first[::-1], atol=0.02)
     save_random_owlv2(folder)
     assert abs(Detector(folder, 1).texts(THINGS) - first).max() > 0.1
+
+
+@pytest.mark.parametrize(("asked", "cores", "used"), [(None, 2, 2), (None, 64, 4), (6, 2, 6)])
+def test_the_models_take_the_idle_cores_up_to_a_few(tmp_path, asked, cores, used):
+    import torch
+
+    save_random_owlv2(tmp_path)
+    with inference(cores):
+        detector, threads = Detector(str(tmp_path), asked), []
+    head = detector._model.class_head.dense0
+    head.register_forward_hook(lambda *_: threads.append(torch.get_num_threads()))
+    detector.boxes(np.zeros((64, 64, 3), np.uint8))
+    assert threads == [used]
 
 
 def test_an_owlv2_folder_works_on_any_shape_of_picture_without_a_verifier(tmp_path):
